@@ -5,11 +5,16 @@
 //! - Results are the same bits on every host and for every [`HostCpu`].
 //! - No code word, register or descriptor can cause a panic; a wrong one gives a [`Fault`].
 //! - Instructions never write device memory: they append to a [`WriteLog`].
+//!
+//! Only gsim's own crates use this one. The types that `sim-core` re-exports are stable; the rest
+//! is not.
 
 pub mod binary;
 mod context;
 mod control;
 mod decode;
+// For this crate's tests and benchmarks, which build descriptors by hand.
+#[doc(hidden)]
 pub mod descriptor;
 mod host;
 mod instruction;
@@ -23,11 +28,17 @@ mod table;
 mod vector;
 mod wavefront;
 
-pub use context::{AccessKind, Context, FIRST_ADDRESS, Fault, Flow, Footprint, SCRATCH_BASE};
+pub use context::{AccessKind, Context, Fault, Flow, Footprint, SCRATCH_BASE};
 pub use host::{FloatEnv, HostCpu};
 pub use instruction::{Instruction, Rate, Unit};
 pub use memory::WriteLog;
 pub use program::{Line, Program, disassemble};
 pub use registers::{NamedRegisters, Registers};
-pub use table::listing::{OpcodeInfo, opcodes};
 pub use wavefront::Wavefront;
+
+// For this crate's tests.
+#[doc(hidden)]
+pub use {
+    context::FIRST_ADDRESS,
+    table::listing::{OpcodeInfo, opcodes},
+};

@@ -168,9 +168,9 @@ impl Format {
 
 impl Image {
     /// The most texels in a row, padding included, and the most rows.
-    pub const MAX_SIDE: u32 = 16384;
+    const MAX_SIDE: u32 = 16384;
     /// The most slices or layers.
-    pub const MAX_DEPTH: u32 = 8192;
+    const MAX_DEPTH: u32 = 8192;
 
     /// Whether the hardware has this pair of `cl_channel_order` and `cl_channel_type`.
     pub fn supports(order: u32, channel_type: u32) -> bool {
@@ -178,15 +178,10 @@ impl Image {
     }
 
     /// As [`Image::supports`], but buffer descriptors lack the packed 16-bit formats.
-    pub fn supports_as(kind: ImageKind, order: u32, channel_type: u32) -> bool {
+    fn supports_as(kind: ImageKind, order: u32, channel_type: u32) -> bool {
         let is_packed_short = matches!(channel_type, cl::UNORM_SHORT_565 | cl::UNORM_SHORT_555);
         Self::supports(order, channel_type)
             && !(kind == ImageKind::Image1dBuffer && is_packed_short)
-    }
-
-    /// The size of a texel, if the format is supported.
-    pub fn texel_bytes(order: u32, channel_type: u32) -> Option<u32> {
-        Format::new(order, channel_type).map(|format| format.data.bytes())
     }
 
     /// Eight words of descriptor, or why the hardware cannot have this image.

@@ -61,6 +61,7 @@ pub(super) struct Layout {
 
 impl Kernel {
     /// The device memory that a launch needs for its arguments and tables.
+    #[doc(hidden)]
     pub fn block_size(&self) -> u64 {
         match &self.abi {
             Abi::Hsa(abi) => abi.block_size() as u64,
@@ -72,6 +73,7 @@ impl Kernel {
     ///
     /// `printf` is the address and size of the printf buffer. One [`ArgValue::Local`] may follow
     /// the last argument: it sizes the `extern __shared__` array of a CUDA or HIP kernel.
+    #[doc(hidden)]
     pub fn prepare(
         &self,
         grid: &Grid,

@@ -93,6 +93,7 @@ impl Binary {
         self.source.as_deref()
     }
 
+    #[doc(hidden)]
     pub fn line_table(&self) -> LineTable<'_> {
         LineTable::read(&self.bytes)
     }
@@ -117,11 +118,13 @@ impl Binary {
     }
 
     /// The device memory that the code and constants take.
+    #[doc(hidden)]
     pub fn image_size(&self) -> u64 {
         self.contents.image_size as u64
     }
 
     /// Code and constants, ready to be copied to the 4 KiB-aligned address `base`.
+    #[doc(hidden)]
     pub fn image(&self, base: u64) -> Vec<u8> {
         let mut image = vec![0; self.contents.image_size];
         for piece in &self.contents.pieces {
@@ -137,6 +140,7 @@ impl Binary {
     }
 
     /// The part of the image that holds instructions. One linear sweep decodes it.
+    #[doc(hidden)]
     pub fn code_range(&self) -> Range<usize> {
         self.contents.code_range.clone()
     }
