@@ -2,11 +2,13 @@
 
 use std::io;
 
+use sim_io::results::Status;
+
 pub const HELP: &str = "\
 Exit codes:
   0      Success
   1      A check failed, or some points of a sweep did
-  2      Bad input, or a file could not be read or written
+  2      Bad input, or a file could not be read or written, or device memory was refused
   3      The simulation stopped: a kernel fault, a deadlock or a limit
   126    The program cannot run under gsim
   127    The program was not found
@@ -29,6 +31,14 @@ impl Exit {
 
     pub const fn signal(number: i32) -> Self {
         Self(128 + number as u8)
+    }
+
+    /// The code of a run that the simulator ended with `status`.
+    pub fn of_failure(status: Status) -> Self {
+        match status {
+            Status::Stopped => Self::SIMULATION_STOPPED,
+            _ => Self::BAD_INPUT,
+        }
     }
 
     /// The signal that this code stands for, by the shells' convention.

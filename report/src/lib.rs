@@ -10,7 +10,7 @@ mod analysis;
 mod figure;
 mod page;
 mod perfetto;
-pub mod plot;
+mod plot;
 mod run;
 mod sweep;
 pub mod units;

@@ -16,7 +16,7 @@ fn microseconds(cycles: u64) -> f64 {
 }
 
 pub(crate) fn write(
-    file: &mut impl Write,
+    file: &mut dyn Write,
     trace: &Trace,
     profile: Option<&Profile>,
 ) -> io::Result<()> {

@@ -12,6 +12,7 @@ use crate::{page, perfetto};
 pub const REPORT_FILE: &str = "report.html";
 pub const PIPELINE_FILE: &str = "pipeline.html";
 const PERFETTO_FILE: &str = "perfetto.json";
+const PLOT_FILES: [&str; 4] = ["stalls.svg", "activity.svg", "memory.svg", "roofline.svg"];
 const MOST_BARS: usize = 16;
 
 /// Writes the report to the `folder` that holds the files of `results`: with plots if anything was
@@ -20,7 +21,14 @@ const MOST_BARS: usize = 16;
 /// Gives a verdict on each timed kernel, the longest first.
 pub fn write_run(results: &Results, folder: &Path) -> Result<Vec<Verdict>, Error> {
     let (machine, inspection) = (Machine::of(results), Inspection::read(folder)?);
-    for (name, svg) in plots(results, &machine) {
+    // An earlier run's pictures would pass for this one's.
+    for name in PLOT_FILES
+        .iter()
+        .chain(&[REPORT_FILE, PIPELINE_FILE, PERFETTO_FILE])
+    {
+        atomic::remove(&folder.join(name))?;
+    }
+    for (name, svg) in PLOT_FILES.iter().zip(plots(results, &machine)) {
         atomic::write(&folder.join(name), svg)?;
     }
     if let Some(trace) = &inspection.trace {
@@ -42,7 +50,8 @@ pub fn write_run(results: &Results, folder: &Path) -> Result<Vec<Verdict>, Error
         .collect())
 }
 
-fn plots(results: &Results, machine: &Machine) -> Vec<(&'static str, String)> {
+/// One for each of [`PLOT_FILES`], or none if nothing was timed.
+fn plots(results: &Results, machine: &Machine) -> Vec<String> {
     let mut kernels = longest_first(results);
     kernels.retain(|kernel| kernel.total.is_timed());
     let Some(first) = kernels.first() else {
@@ -60,24 +69,12 @@ fn plots(results: &Results, machine: &Machine) -> Vec<(&'static str, String)> {
     };
     let launch = format!("Activity in the longest launch of {}", first.name);
     vec![
-        (
-            "stalls.svg",
-            stalls::plot(
-                &title("Stall breakdown"),
-                &kernels[..kernels.len().min(MOST_BARS)],
-            ),
+        stalls::plot(
+            &title("Stall breakdown"),
+            &kernels[..kernels.len().min(MOST_BARS)],
         ),
-        (
-            "activity.svg",
-            activity::plot(Some(&launch), &first.longest, machine),
-        ),
-        (
-            "memory.svg",
-            hierarchy::plot(Some(&title("Memory hierarchy")), &figures),
-        ),
-        (
-            "roofline.svg",
-            roofline::of_run(&title("Roofline"), &kernels, machine),
-        ),
+        activity::plot(Some(&launch), &first.longest, machine),
+        hierarchy::plot(Some(&title("Memory hierarchy")), &figures),
+        roofline::of_run(&title("Roofline"), &kernels, machine),
     ]
 }

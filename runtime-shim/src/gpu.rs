@@ -11,6 +11,7 @@ use parking_lot::{Mutex, MutexGuard};
 use sim_core::{ArgValue, Binary, Config, Device, Error, Grid, Kernel, Launch, Module};
 use sim_io::capture::{Record, Recorder};
 use sim_io::kernel_paths::KernelPaths;
+use sim_io::results::Status;
 use sim_io::run::RunLink;
 
 use crate::api::stdio;
@@ -54,7 +55,7 @@ impl Machine {
         let load = || {
             self.link
                 .kernel_paths()
-                .unwrap_or_else(|error| self.stop(EXIT_BAD_INPUT, error))
+                .unwrap_or_else(|error| self.stop(Status::Failed, error))
         };
         self.kernel_paths.get_or_init(load)
     }
@@ -63,8 +64,18 @@ impl Machine {
         self.clock.load(Relaxed)
     }
 
+    /// A forked child goes on with a copy of its parent's GPU, and with results of its own.
     pub fn gpu(&'static self) -> MutexGuard<'static, Gpu> {
-        self.gpu.get_or_init(|| Mutex::new(Gpu::new(self))).lock()
+        let fail = |error: sim_io::Error| self.stop(Status::Failed, error);
+        self.link.follow_fork().unwrap_or_else(fail);
+        let mut guard = self.gpu.get_or_init(|| Mutex::new(Gpu::new(self))).lock();
+        let gpu = &mut *guard;
+        if let Some(recorder) = &mut gpu.recorder {
+            recorder
+                .follow_fork(gpu.device.memory())
+                .unwrap_or_else(fail);
+        }
+        guard
     }
 
     pub fn max_allocation(&self) -> u64 {
@@ -76,10 +87,13 @@ impl Machine {
     }
 
     /// Ends the run: going on would give the program results that mean nothing.
-    fn stop(&self, status: i32, reason: impl Display) -> ! {
+    fn stop(&self, status: Status, reason: impl Display) -> ! {
         stdio::flush();
-        self.link.record_failure(&reason.to_string());
-        stdio::exit(status)
+        self.link.record_failure(status, &reason.to_string());
+        stdio::exit(match status {
+            Status::Stopped => EXIT_SIMULATION_STOPPED,
+            _ => EXIT_BAD_INPUT,
+        })
     }
 }
 
@@ -106,7 +120,7 @@ impl Gpu {
         let device = machine
             .link
             .device()
-            .unwrap_or_else(|error| machine.stop(EXIT_BAD_INPUT, error));
+            .unwrap_or_else(|error| machine.stop(Status::Failed, error));
 
         Self {
             machine,
@@ -115,7 +129,7 @@ impl Gpu {
             modules_loaded: 0,
             printf_buffer: None,
             recorder: Recorder::from_env()
-                .unwrap_or_else(|error| machine.stop(EXIT_BAD_INPUT, error)),
+                .unwrap_or_else(|error| machine.stop(Status::Failed, error)),
         }
     }
 
@@ -123,7 +137,7 @@ impl Gpu {
     fn record(&mut self, record: Record) {
         if let Some(recorder) = &mut self.recorder {
             let saved = recorder.record(&record, self.device.memory());
-            saved.unwrap_or_else(|error| self.machine.stop(EXIT_BAD_INPUT, error));
+            saved.unwrap_or_else(|error| self.machine.stop(Status::Failed, error));
         }
     }
 
@@ -238,9 +252,8 @@ impl Gpu {
         launch.printf = printf;
         let machine = self.machine;
         let simulate = || machine.link.timed(|| self.device.launch(&launch));
-        let outcome = catch_unwind(AssertUnwindSafe(simulate)).unwrap_or_else(|_| {
-            machine.stop(EXIT_SIMULATION_STOPPED, "internal error in the simulator")
-        });
+        let outcome = catch_unwind(AssertUnwindSafe(simulate))
+            .unwrap_or_else(|_| machine.stop(Status::Stopped, "internal error in the simulator"));
         let was_refused = matches!(
             outcome,
             Err(Error::InvalidLaunch { .. } | Error::DoesNotFit { .. } | Error::OutOfMemory { .. })
@@ -263,13 +276,13 @@ impl Gpu {
                 machine
                     .link
                     .record(&stats)
-                    .or_else(|error| machine.stop(EXIT_BAD_INPUT, error))
+                    .or_else(|error| machine.stop(Status::Failed, error))
             }
             Err(error @ Error::InvalidLaunch { .. }) => Err(refuse(CL_INVALID_KERNEL_ARGS)(error)),
             Err(error @ (Error::DoesNotFit { .. } | Error::OutOfMemory { .. })) => {
                 Err(refuse(CL_OUT_OF_RESOURCES)(error))
             }
-            Err(error) => machine.stop(EXIT_SIMULATION_STOPPED, error),
+            Err(error) => machine.stop(Status::after(&error), error),
         }
     }
 
@@ -284,16 +297,8 @@ impl Gpu {
     }
 
     fn print(&mut self, (address, size): (u64, u64)) {
-        let output = printf::decode(self.bytes(address, size as usize), self.device.memory());
-        if !output.text.is_empty() {
-            stdio::print(&output.text);
-        }
-        if output.overflowed {
-            warn(format_args!(
-                "warning: a kernel's printf output passed {size} bytes; the rest is lost"
-            ));
-        }
-        self.fill(address, output.bytes_used, &[0]);
+        let used = printf::show_printed(self.bytes(address, size as usize), self.device.memory());
+        self.fill(address, used, &[0]);
     }
 }
 

@@ -17,3 +17,4 @@ mod objects;
 mod printf;
 
 pub use install::{environment, install};
+pub use printf::show_printed;

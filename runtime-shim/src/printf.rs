@@ -6,7 +6,8 @@
 
 use half::f16;
 
-use crate::api::stdio::{Number, format_number};
+use crate::api::stdio::{self, Number, format_number};
+use crate::error::warn;
 
 const HEADER_BYTES: usize = 8;
 /// Bounds the text that one conversion can make.
@@ -16,15 +17,33 @@ pub(crate) fn header(buffer_size: u64) -> [u8; HEADER_BYTES] {
     ((buffer_size - HEADER_BYTES as u64) << 32).to_le_bytes()
 }
 
-pub(crate) struct Output {
-    pub text: Vec<u8>,
-    pub overflowed: bool,
+/// Prints what a launch left in its `printf` buffer, and says how many of its bytes it used.
+pub fn show_printed(buffer: &[u8], memory: &[u8]) -> usize {
+    if buffer.len() < HEADER_BYTES {
+        return 0;
+    }
+    let output = decode(buffer, memory);
+    if !output.text.is_empty() {
+        stdio::print(&output.text);
+    }
+    if output.overflowed {
+        let size = buffer.len();
+        warn(format_args!(
+            "warning: a kernel's printf output passed {size} bytes; the rest is lost"
+        ));
+    }
+    output.bytes_used
+}
+
+struct Output {
+    text: Vec<u8>,
+    overflowed: bool,
     /// How much of the buffer must be cleared for the next launch.
-    pub bytes_used: usize,
+    bytes_used: usize,
 }
 
 /// Formats and `%s` arguments are read from `memory`, the whole device's.
-pub(crate) fn decode(buffer: &[u8], memory: &[u8]) -> Output {
+fn decode(buffer: &[u8], memory: &[u8]) -> Output {
     let asked = unsigned(&buffer[..4]) as usize;
     let bytes_used = buffer.len().min(HEADER_BYTES + asked);
     let mut records = &buffer[HEADER_BYTES..bytes_used];

@@ -18,43 +18,71 @@ pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<(), Error> {
 /// Replaces `path` with what `fill` writes. If anything fails, `path` stays as it was.
 pub fn write_with(
     path: &Path,
-    fill: impl FnOnce(&mut Writer) -> io::Result<()>,
+    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<(), Error> {
-    let mut writer = Writer::create(path)?;
-    fill(&mut writer).map_err(|error| cannot_write(path, error))?;
-    writer.finish()
+    Writer::filled(path, |file| fill(file))?.finish()
+}
+
+/// Removes what an earlier run left at `path`, if anything.
+pub fn remove(path: &Path) -> Result<(), Error> {
+    match std::fs::remove_file(path) {
+        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(cannot_write(path, error)),
+        _ => Ok(()),
+    }
 }
 
 /// A file that takes its place on [`finish`](Self::finish), and vanishes if it is dropped first.
 #[derive(Debug)]
-pub struct Writer {
+pub(crate) struct Writer {
     path: PathBuf,
     file: BufWriter<File>,
-    temporary: TempPath,
+    /// The new file and its place. A device or a pipe has none, as it is written directly.
+    replacement: Option<(TempPath, PathBuf)>,
 }
 
 impl Writer {
     pub fn create(path: &Path) -> Result<Self, Error> {
-        let (file, temporary) = tempfile::Builder::new()
-            .permissions(Permissions::from_mode(0o666))
-            .tempfile_in(path.parent().unwrap_or(Path::new(".")))
-            .map_err(|error| cannot_write(path, error.kind()))?
-            .into_parts();
+        Self::open(path).map_err(|error| cannot_write(path, error.kind()))
+    }
+
+    fn open(path: &Path) -> io::Result<Self> {
+        let (file, replacement) = match path.metadata() {
+            Ok(old) if !old.is_file() => (File::options().write(true).open(path)?, None),
+            old => {
+                // A link is kept, and what it leads to is replaced.
+                let place = path.canonicalize().unwrap_or(path.into());
+                let (file, temporary) = tempfile::Builder::new()
+                    .permissions(old.map_or(Permissions::from_mode(0o666), |old| old.permissions()))
+                    .tempfile_in(place.parent().unwrap_or(Path::new(".")))?
+                    .into_parts();
+                (file, Some((temporary, place)))
+            }
+        };
         Ok(Self {
             path: path.into(),
             file: BufWriter::with_capacity(1 << 16, file),
-            temporary,
+            replacement,
         })
     }
 
+    /// Writes all that `fill` gives to disk, and leaves only the renaming to do.
+    pub fn filled(
+        path: &Path,
+        fill: impl FnOnce(&mut Self) -> io::Result<()>,
+    ) -> Result<Self, Error> {
+        let mut writer = Self::create(path)?;
+        let written = fill(&mut writer).and_then(|()| writer.flush());
+        written.map_err(|error| cannot_write(path, error))?;
+        Ok(writer)
+    }
+
     pub fn finish(mut self) -> Result<(), Error> {
-        let path = self.path;
-        self.file
-            .flush()
-            .map_err(|error| cannot_write(&path, error))?;
-        self.temporary
-            .persist(&path)
-            .map_err(|error| cannot_write(&path, error.error))
+        let blame = |error| cannot_write(&self.path, error);
+        self.file.flush().map_err(blame)?;
+        match self.replacement {
+            Some((temporary, place)) => temporary.persist(place).map_err(|why| blame(why.error)),
+            None => Ok(()),
+        }
     }
 }
 
@@ -68,7 +96,7 @@ impl Write for Writer {
     }
 }
 
-fn cannot_write(path: &Path, cause: impl Display) -> Error {
+pub(crate) fn cannot_write(path: &Path, cause: impl Display) -> Error {
     Error::in_file(path, format!("cannot be written: {cause}"))
 }
 
@@ -88,5 +116,28 @@ mod tests {
         assert!(failed.unwrap_err().to_string().contains("stats.json"));
         assert_eq!(std::fs::read_to_string(&path).unwrap(), "old");
         assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+
+    #[test]
+    fn a_link_stays_a_link_and_a_private_file_private() {
+        let folder = tempfile::tempdir().unwrap();
+        let [file, link] = ["file", "link"].map(|name| folder.path().join(name));
+        write(&file, "old").unwrap();
+        std::fs::set_permissions(&file, Permissions::from_mode(0o600)).unwrap();
+        std::os::unix::fs::symlink("file", &link).unwrap();
+        write(&link, "new").unwrap();
+        assert!(link.is_symlink());
+        assert_eq!(std::fs::read_to_string(&file).unwrap(), "new");
+        assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    }
+
+    #[test]
+    fn a_pipe_is_written_and_not_replaced() {
+        use std::os::fd::AsRawFd;
+        let (reader, writer) = io::pipe().unwrap();
+        let path = format!("/proc/self/fd/{}", writer.as_raw_fd());
+        write(Path::new(&path), "text").unwrap();
+        drop(writer);
+        assert_eq!(io::read_to_string(reader).unwrap(), "text");
     }
 }

@@ -1,6 +1,10 @@
-//! Seeded damage to a sample text, for testing readers. `GSIM_FUZZ_CASES` makes a run longer.
+//! Seeded damage to a sample text, for testing readers. `GSIM_FUZZ_SECONDS` makes a run longer.
+
+use std::time::{Duration, Instant};
 
 use sim_base::Rng;
+
+const QUICK_SEEDS: u64 = 1000;
 
 const AWKWARD: &[&str] = &[
     "0",
@@ -22,6 +26,16 @@ const AWKWARD: &[&str] = &[
     "\"double16\"",
     "\"ulong\"",
     "0.5",
+    "99999999999999999999",
+    "9G",
+    "0x",
+    "'''",
+    "\\",
+    "[",
+    "]",
+    "\u{7f}",
+    "/*",
+    "*/",
     "\n",
     "\0",
     "=",
@@ -31,15 +45,17 @@ const AWKWARD: &[&str] = &[
 
 /// Copies of `sample`, each with a few words or lines replaced, moved or dropped.
 pub(crate) fn of(sample: &str) -> impl Iterator<Item = String> {
-    let cases = std::env::var("GSIM_FUZZ_CASES").map_or(1000, |cases| cases.parse().unwrap());
-    (0..cases).map(move |seed| {
+    let seconds = std::env::var("GSIM_FUZZ_SECONDS").map_or(0, |text| text.parse().unwrap());
+    let end = Instant::now() + Duration::from_secs(seconds);
+    let seeds = (0..).take_while(move |seed| *seed < QUICK_SEEDS || Instant::now() < end);
+    seeds.map(move |seed| {
         let mut rng = Rng::new(seed);
         (0..=rng.below(3)).fold(sample.to_owned(), |text, _| damage(&text, &mut rng))
     })
 }
 
 fn damage(text: &str, rng: &mut Rng) -> String {
-    let ends = *rng.pick(&[&['\n'][..], &[' ', '\n', ',']]);
+    let ends = *rng.pick(&[&['\n'][..], &[' ', '\n', ','], &[' ', '\n', '"', '/']]);
     let mut pieces: Vec<String> = text.split_inclusive(ends).map(String::from).collect();
     pieces.push(String::new());
     let at = rng.below(pieces.len() as u64) as usize;

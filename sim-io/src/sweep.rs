@@ -10,7 +10,7 @@ use crate::{Error, atomic, text};
 
 /// The version of a sweep's files that this release writes, and the newest that it reads.
 pub const VERSION: i64 = 1;
-pub const MANIFEST_FILE: &str = "sweep.json";
+const MANIFEST_FILE: &str = "sweep.json";
 pub const TABLE_FILE: &str = "results.csv";
 
 /// What was swept.

@@ -1,26 +1,17 @@
 //! Text as people save and type it.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
 use serde::de::DeserializeOwned;
+use sim_base::Bytes;
 
-use crate::Error;
+use crate::{Error, input};
 
-/// The largest text file that is read, so that a wrong path cannot fill memory.
-const MAX_BYTES: u64 = 64 << 20;
+const LARGEST_FILE: Bytes = Bytes(64 << 20);
 
-/// Reads a text file of up to 64 MiB, as [`decode`] does.
+/// Reads a text file, as [`decode`] does.
 pub fn read(path: &Path) -> Result<String, Error> {
-    let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes))
-        .map_err(|error| Error::in_file(path, error))?;
-    if bytes.len() as u64 > MAX_BYTES {
-        return Err(Error::in_file(path, "is larger than the limit of 64 MiB"));
-    }
-    Ok(decode(&bytes))
+    Ok(decode(&input::read(path, LARGEST_FILE)?))
 }
 
 /// Decodes UTF-8, or what a byte-order mark names, and ends each line with `\n`.
@@ -35,7 +26,7 @@ pub fn read_toml<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {
 }
 
 /// Parses TOML. An error quotes its line.
-pub fn parse_toml<T: DeserializeOwned>(text: &str) -> Result<T, Error> {
+pub(crate) fn parse_toml<T: DeserializeOwned>(text: &str) -> Result<T, Error> {
     toml::from_str(text).map_err(|error| {
         let reason = error.message().trim();
         let Some(before) = error.span().and_then(|span| text.get(..span.start)) else {
@@ -129,7 +120,10 @@ pub fn check_version(version: &str, newest: i64) -> Result<(), Error> {
 }
 
 /// The known name that `typed` most likely stands for, if any is close.
-pub fn closest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+pub(crate) fn closest<'a>(
+    typed: &str,
+    known: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
     let typed = typed.to_lowercase();
     let likeness =
         |name: &str| strsim::normalized_damerau_levenshtein(&typed, &name.to_lowercase());

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 fn main() -> ExitCode {
     let args: Vec<String> = std::env::args().skip(1).collect();
     match args.split_first() {
-        Some((name, args)) => workloads::main(name, args),
+        Some((name, args)) => workloads::main(name, args).into(),
         None => {
             for workload in workloads::all() {
                 println!("{}", workload.name);

@@ -13,8 +13,6 @@ mod host;
 mod suite;
 pub mod validation;
 
-use std::process::ExitCode;
-
 pub use host::{Error, Group, Options, Parameter, Size, Workload};
 
 /// Every bundled workload, in the order they are listed.
@@ -31,24 +29,24 @@ pub fn find(name: &str) -> Option<&'static Workload> {
 
 /// Runs a workload as a program. The status is 0 if its check passed, 1 if it failed, 2 if the
 /// name or the arguments are wrong, and 3 if an OpenCL call failed.
-pub fn main(name: &str, args: &[String]) -> ExitCode {
+pub fn main(name: &str, args: &[String]) -> u8 {
     match run(name, args) {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(()) => 0,
         Err(Error::Help(text)) => {
             print!("{text}");
-            ExitCode::SUCCESS
+            0
         }
         Err(error @ Error::Usage(_)) => {
             eprintln!("error: {error}");
-            ExitCode::from(2)
+            2
         }
         Err(error) => {
             eprintln!("error: {name}: {error}");
-            ExitCode::from(if matches!(error, Error::Check(_)) {
+            if matches!(error, Error::Check(_)) {
                 1
             } else {
                 3
-            })
+            }
         }
     }
 }

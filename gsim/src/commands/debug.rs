@@ -6,7 +6,6 @@ use anyhow::{Result, bail};
 use sim_core::Mode;
 use sim_io::DebugInput;
 
-use super::launch;
 use super::run::{TargetArgs, run_and_report};
 use crate::exit::Exit;
 use crate::options::RunArgs;
@@ -45,14 +44,6 @@ pub fn run(args: Args, ui: Ui) -> Result<Exit> {
         Some(path) => DebugInput::from_file(path)?,
         None => DebugInput::Typed,
     });
-    let host = match args
-        .target
-        .name
-        .as_ref()
-        .filter(|name| name.ends_with(".toml"))
-    {
-        Some(file) => launch::host(file.as_ref(), &settings, ui)?,
-        None => args.target.host(&settings)?,
-    };
+    let host = args.target.host(&settings, ui)?;
     run_and_report(&host, settings, args.run.out.as_deref(), ui)
 }

@@ -1,19 +1,18 @@
 //! `gsim disasm`: the machine code of a kernel binary.
 
 use std::fmt::Write;
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, bail};
 use isa_si::Line;
 use isa_si::binary::{AddressSpace, Arg, ArgKind, Binary, Function, Kernel};
 use serde_json::{Value, json};
+use sim_io::input::read_binary;
 use sim_io::text::did_you_mean;
 
 use crate::exit::Exit;
 use crate::ui::Ui;
 
-const MAX_FILE_BYTES: u64 = 256 << 20;
 const JSON_VERSION: u32 = 1;
 
 #[derive(clap::Args)]
@@ -40,7 +39,7 @@ struct Listing<'a> {
 
 pub fn run(args: Args, ui: Ui) -> anyhow::Result<Exit> {
     let in_file = || args.file.display().to_string();
-    let binary = read(&args.file).with_context(in_file)?;
+    let binary = Binary::parse(&read_binary(&args.file)?).with_context(in_file)?;
     let image = binary.image(0);
     let listings: Vec<_> = select(&binary, args.kernel.as_deref())
         .with_context(in_file)?
@@ -73,17 +72,6 @@ pub fn run(args: Args, ui: Ui) -> anyhow::Result<Exit> {
         count => ui.warn(format!("words that are no instruction (.long): {count}")),
     }
     Ok(Exit::SUCCESS)
-}
-
-fn read(path: &Path) -> anyhow::Result<Binary> {
-    let mut bytes = Vec::new();
-    let file = std::fs::File::open(path)?;
-    file.take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;
-    ensure!(
-        (bytes.len() as u64) < MAX_FILE_BYTES,
-        "is larger than the limit of 256 MiB"
-    );
-    Ok(Binary::parse(&bytes)?)
 }
 
 fn select<'a>(binary: &'a Binary, wanted: Option<&str>) -> anyhow::Result<Vec<&'a Function>> {

@@ -16,10 +16,10 @@ use anyhow::Result;
 use rustix::process::{self, Pid, Signal, WaitOptions};
 use signal_hook::consts::SIGCHLD;
 use signal_hook::iterator::Signals;
-use sim_io::results::{Outcome, Status};
 use sim_io::run::RunFolder;
 
 use crate::exit::Exit;
+use crate::host::save_abandoned;
 use crate::signals;
 use crate::ui::Ui;
 
@@ -70,11 +70,15 @@ pub fn run(args: Args, ui: Ui) -> Result<Exit> {
 
     if is_orphan() {
         let folder = RunFolder::adopt(&args.folder)?;
-        if folder.has_entries() {
-            let outcome = Outcome::new(Status::Interrupted, Some("gsim was killed".into()));
-            folder.save(outcome, started.elapsed().as_secs_f64())?;
+        match args.folder.parent().filter(|_| folder.has_entries()) {
+            Some(out) => save_abandoned(
+                folder,
+                out,
+                "gsim was killed",
+                started.elapsed().as_secs_f64(),
+            )?,
+            None => folder.remove(),
         }
-        folder.remove();
     }
     Ok(exit)
 }

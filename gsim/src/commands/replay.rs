@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use anyhow::Result;
 use sim_io::capture::{Replay, ReplayError};
+use sim_io::results::Status;
 use sim_io::run::RunLink;
 
 use crate::exit::Exit;
@@ -27,12 +28,17 @@ pub fn run(args: Args, ui: Ui) -> Result<Exit> {
         new_device,
     )?;
     loop {
-        match link.timed(|| replay.next_launch()) {
+        let launch = link.timed(|| replay.next_launch());
+        if let Some((buffer, memory)) = replay.take_printed() {
+            gsim_opencl::show_printed(buffer, memory);
+        }
+        match launch {
             Ok(Some(launch)) => link.record(&launch)?,
             Ok(None) => break,
             Err(ReplayError::Device(error)) => {
-                link.record_failure(&error.to_string());
-                return Ok(Exit::SIMULATION_STOPPED);
+                let status = Status::after(&error);
+                link.record_failure(status, &error.to_string());
+                return Ok(Exit::of_failure(status));
             }
             Err(error) => return Err(error.into()),
         }

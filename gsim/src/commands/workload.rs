@@ -1,7 +1,5 @@
 //! `gsim workload` (hidden): a bundled workload as an ordinary OpenCL program.
 
-use std::process::ExitCode;
-
 use crate::exit::Exit;
 
 #[derive(clap::Args)]
@@ -12,7 +10,5 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Exit {
-    let status = workloads::main(&args.name, &args.arguments);
-    let code = (0..=u8::MAX).find(|code| ExitCode::from(*code) == status);
-    code.map_or(Exit::CHECK_FAILED, Exit)
+    Exit(workloads::main(&args.name, &args.arguments))
 }

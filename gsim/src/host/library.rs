@@ -1,14 +1,13 @@
 //! The OpenCL library inside this executable, and the environment that makes a program use it.
 
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, File};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, bail};
-use sim_io::atomic;
+use sim_io::{atomic, private};
 
 static SHIM: (&[u8], u64) = shim_embed::shim!();
 
@@ -20,11 +19,11 @@ const KEEP_UNUSED: Duration = Duration::from_secs(30 * 24 * 3600);
 const MALLOC_OPTIONS: &str = "GLIBC_TUNABLES";
 
 /// Makes gsim the only OpenCL platform that `command` finds, with or without an ICD loader.
-/// The library is unpacked once into the user's cache, or else into `private`.
-pub fn attach(command: &mut Command, private: &Path) -> Result<()> {
+/// The library is unpacked once into the user's cache, or else into `fallback`.
+pub fn attach(command: &mut Command, fallback: &Path) -> Result<()> {
     let folder = match unpack_in_cache() {
         Some(folder) => folder,
-        None => unpack(&private.join("lib"))
+        None => unpack(&fallback.join("lib"))
             .context("cannot unpack the OpenCL library; set XDG_CACHE_HOME to a writable folder")?,
     };
     command.envs(gsim_opencl::environment(&folder));
@@ -36,7 +35,7 @@ pub fn attach(command: &mut Command, private: &Path) -> Result<()> {
 }
 
 fn unpack_in_cache() -> Option<PathBuf> {
-    let builds = dirs::cache_dir()?.join("gsim/runtime");
+    let builds = private::in_cache("runtime")?;
     let folder = builds.join(format!("{:016x}", SHIM.1));
     let is_new = !folder.exists();
     unpack(&folder).ok()?;
@@ -62,14 +61,7 @@ fn unpack(folder: &Path) -> Result<PathBuf> {
             folder.display()
         );
     }
-    DirBuilder::new()
-        .recursive(true)
-        .mode(0o700)
-        .create(folder)?;
-    let metadata = folder.metadata()?;
-    if metadata.uid() != rustix::process::geteuid().as_raw() || metadata.mode() & 0o022 != 0 {
-        bail!("{}: others can write here", folder.display());
-    }
+    private::ensure(folder)?;
     let (stamp, name) = (folder.join(STAMP), folder.as_os_str().as_bytes());
     let is_complete = || fs::read(&stamp).is_ok_and(|stamped| stamped == name);
     if !is_complete() {

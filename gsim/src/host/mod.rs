@@ -24,7 +24,7 @@ use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, waitid};
 use sim_io::results::{Outcome, Results, Status};
 use sim_io::run::{FOLDER_VARIABLE, RunFolder, Settings};
 
-pub use output::{DEFAULT_PARENT, OutputFolder, recover};
+pub use output::{DEFAULT_PARENT, OutputFolder, recover, save_abandoned};
 pub use program::{Host, own_executable};
 pub use replay::CAPTURE_EXTENSION;
 
@@ -103,13 +103,11 @@ impl Run<'_> {
             called_opencl: folder.was_joined(),
         };
         if folder.has_entries() {
-            // If this fails the journals stay, and `gsim plot` can still save them.
-            let results = folder.save(finished.outcome, started.elapsed().as_secs_f64())?;
+            // If this fails the journals stay, and `gsim report` can still save them.
+            let results =
+                folder.save(self.out, finished.outcome, started.elapsed().as_secs_f64())?;
             if folder.has_failed() && !matches!(stop, Some(Stop::Signal(_))) {
-                finished.exit = match results.outcome.status {
-                    Status::Stopped => Exit::SIMULATION_STOPPED,
-                    _ => Exit::BAD_INPUT,
-                };
+                finished.exit = Exit::of_failure(results.outcome.status);
             }
             if finished.exit == Exit::SUCCESS && results.findings() > 0 {
                 finished.exit = Exit::CHECK_FAILED;
@@ -201,11 +199,19 @@ impl Run<'_> {
                 (Exit::SIMULATION_STOPPED, Status::TimedOut, Some(error))
             }
             _ if exit == Exit::SUCCESS => (exit, Status::Ok, None),
-            (_, Some(signal)) => (
-                exit,
-                Status::Failed,
-                Some(format!("{name} was ended by {signal}")),
-            ),
+            (_, Some(signal)) => {
+                // Linux kills a process that takes too much, and Rust aborts one that is refused it.
+                let hint = match signal == "SIGKILL" || (signal == "SIGABRT" && self.host.is_own())
+                {
+                    true => "; it may have run out of memory",
+                    false => "",
+                };
+                (
+                    exit,
+                    Status::Failed,
+                    Some(format!("{name} was ended by {signal}{hint}")),
+                )
+            }
             _ => (
                 exit,
                 Status::Failed,

@@ -12,19 +12,34 @@ use crate::ui::Ui;
 
 pub const DEFAULT_PARENT: &str = "gsim-out";
 
-/// If `folder` has no results but the journals of a run that could not save them, saves them now.
+/// Saves the launches of runs in `folder` that could not save them: in `folder` itself, or in a
+/// new `recovered-N` if it has results already.
 pub fn recover(folder: &Path, ui: Ui) -> Result<()> {
-    if !folder.join(JSON_FILE).exists()
-        && let Some(journals) = RunFolder::abandoned_in(folder)
-    {
-        let error = "gsim ended before it had saved these results".into();
-        journals.save(Outcome::new(Status::Interrupted, Some(error)), 0.0)?;
-        journals.remove();
+    for journals in RunFolder::abandoned_in(folder) {
+        let beside = (folder.join(JSON_FILE).exists())
+            .then(|| OutputFolder::numbered(folder, "recovered"))
+            .transpose()?;
+        let out = beside.as_ref().map_or(folder, OutputFolder::path);
+        save_abandoned(
+            journals,
+            out,
+            "gsim ended before it had saved these results",
+            0.0,
+        )?;
         ui.note(format_args!(
             "{}: recovered the launches of an unfinished run",
-            folder.display()
+            out.display()
         ));
     }
+    Ok(())
+}
+
+/// Turns the journals of a run that gsim did not see to its end into results and a report.
+pub fn save_abandoned(journals: RunFolder, out: &Path, why: &str, seconds: f64) -> Result<()> {
+    let outcome = Outcome::new(Status::Interrupted, Some(why.into()));
+    let results = journals.save(out, outcome, seconds)?;
+    journals.remove();
+    report::write_run(&results, out)?;
     Ok(())
 }
 
@@ -38,26 +53,19 @@ pub struct OutputFolder {
 impl OutputFolder {
     /// The `chosen` folder, or else `gsim-out/NAME-N` with a number that no other run has.
     pub fn create(chosen: Option<&Path>, name: &str) -> Result<Self> {
-        let folder = chosen.unwrap_or(Path::new(DEFAULT_PARENT));
-        let blame = || {
-            format!(
-                "cannot make the folder {}; choose another with --out",
-                folder.display()
-            )
+        let Some(folder) = chosen else {
+            return Self::numbered(Path::new(DEFAULT_PARENT), name);
         };
-        let is_missing = |path: &&Path| !path.as_os_str().is_empty() && !path.exists();
-        let mut made: Vec<_> = folder
-            .ancestors()
-            .take_while(is_missing)
-            .map(PathBuf::from)
-            .collect();
-        if chosen.is_some() {
-            fs::create_dir_all(folder).with_context(blame)?;
-            return Ok(Self {
-                path: folder.into(),
-                made,
-            });
-        }
+        let made = missing_folders(folder);
+        fs::create_dir_all(folder).with_context(|| cannot_make(folder))?;
+        Ok(Self {
+            path: folder.into(),
+            made,
+        })
+    }
+
+    fn numbered(folder: &Path, name: &str) -> Result<Self> {
+        let (blame, mut made) = (|| cannot_make(folder), missing_folders(folder));
         let prefix = format!("{}-", name.replace('/', "_"));
         let taken = fs::read_dir(folder)
             .into_iter()
@@ -91,6 +99,17 @@ impl OutputFolder {
     pub fn path(&self) -> &Path {
         &self.path
     }
+}
+
+fn missing_folders(folder: &Path) -> Vec<PathBuf> {
+    let is_missing = |path: &&Path| !path.as_os_str().is_empty() && !path.exists();
+    let missing = folder.ancestors().take_while(is_missing);
+    missing.map(PathBuf::from).collect()
+}
+
+fn cannot_make(folder: &Path) -> String {
+    let folder = folder.display();
+    format!("cannot make the folder {folder}; choose another with --out")
 }
 
 impl Drop for OutputFolder {

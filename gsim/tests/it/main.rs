@@ -5,6 +5,7 @@ mod capture;
 mod compile;
 mod config;
 mod debug;
+mod formats;
 mod generated;
 mod install;
 mod labs;

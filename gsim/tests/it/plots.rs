@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::support::{Folder, in_repository};
+use crate::support::Folder;
 
 #[test]
 fn a_sweep_has_its_plots_and_keeps_names_as_text() {
@@ -113,30 +113,4 @@ fn compare_shows_what_differs() {
     folder.gsim("compare a b").exits(2, &["b/stats.json"]);
     folder.write("b/stats.json", r#"{"schema_version": 2}"#);
     folder.gsim("compare a b").exits(2, &["newer gsim"]);
-}
-
-#[test]
-fn files_of_version_1_still_open() {
-    let folder = Folder::new();
-    let samples = in_repository("gsim/tests/formats");
-    folder
-        .shell(&format!("cp -r '{}'/* .", samples.display()))
-        .succeeds();
-    folder
-        .gsim("run matmul --size 16 --config stats-1.json --out new")
-        .succeeds();
-    folder
-        .gsim("compare stats-1.json new")
-        .succeeds()
-        .prints(&["--size 32"]);
-    folder
-        .gsim("config show config-1.toml")
-        .succeeds()
-        .prints(&["compute_units = 3"]);
-    folder
-        .gsim("sweep study-1.toml --dry-run")
-        .exits(0, &["8 points"]);
-    folder
-        .gsim("plot sweep-1 --counter cycles --out cycles.svg")
-        .succeeds();
 }

@@ -51,6 +51,18 @@ impl Folder {
         fs::set_permissions(self.path(name), fs::Permissions::from_mode(0o755)).unwrap();
     }
 
+    /// Copies a file of the repository here.
+    pub fn copy(&self, file: &str, name: &str) {
+        self.write(name, fs::read(in_repository(file)).unwrap());
+    }
+
+    /// Builds a C file of the repository, with the compiler that links Rust programs.
+    pub fn compile_c(&self, file: &str, options: &str) {
+        let mut cc = self.command("cc");
+        cc.args(["-Wall", "-Werror"]).arg(in_repository(file));
+        Ran::wait_for(cc.args(options.split(' ')).spawn().unwrap()).succeeds();
+    }
+
     pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
     }
@@ -62,6 +74,12 @@ impl Folder {
     pub fn csv(&self, name: &str) -> Vec<Row> {
         let mut reader = csv::Reader::from_path(self.path(name)).unwrap();
         reader.deserialize().map(Result::unwrap).collect()
+    }
+
+    /// The kernel of each launch in the results folder `out`.
+    pub fn kernels(&self, out: &str) -> Vec<String> {
+        let rows = self.csv(&format!("{out}/stats.csv"));
+        rows.iter().map(|row| row["name"].clone()).collect()
     }
 
     /// The names in a subfolder, in order; none if it does not exist.

@@ -204,7 +204,7 @@ impl Figure for Stacks {
                         &format!("{:.0}", share * 100.0),
                         at,
                         HPos::Center,
-                        palette::ink_on(colour),
+                        *palette::ink_on(colour),
                     );
                 }
                 start += share;

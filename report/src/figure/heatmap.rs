@@ -114,7 +114,7 @@ impl Figure for Heatmap {
                 );
                 if has_room_for_values {
                     let at = ((left + right) / 2, (top + bottom) / 2);
-                    canvas.text_in(&short(value), at, HPos::Center, palette::ink_on(colour));
+                    canvas.text_in(&short(value), at, HPos::Center, *palette::ink_on(colour));
                 }
             }
         }

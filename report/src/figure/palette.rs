@@ -4,7 +4,7 @@ use plotters::style::RGBColor;
 use plotters::style::colors::colormaps::ViridisRGB;
 
 use crate::plot::style::PALETTE;
-pub use crate::plot::style::{GRID, INK, MUTED};
+pub use crate::plot::style::{GRID, INK, MUTED, ink_on};
 
 /// Follow the shared palette, and differ from it in lightness.
 const MORE: [RGBColor; 4] = [
@@ -31,15 +31,5 @@ pub fn series(index: usize, count: usize) -> RGBColor {
         distinct(index)
     } else {
         ramp(index as f64 / (count - 1) as f64)
-    }
-}
-
-/// Text that can be read on `background`.
-pub fn ink_on(RGBColor(red, green, blue): RGBColor) -> RGBColor {
-    let brightness = 0.3 * f64::from(red) + 0.59 * f64::from(green) + 0.11 * f64::from(blue);
-    if brightness > 130.0 {
-        INK
-    } else {
-        RGBColor(255, 255, 255)
     }
 }

@@ -4,7 +4,7 @@ pub(crate) mod activity;
 pub(crate) mod hierarchy;
 pub(crate) mod roofline;
 pub(crate) mod stalls;
-pub mod style;
+pub(crate) mod style;
 
 use plotters::style::text_anchor::HPos;
 

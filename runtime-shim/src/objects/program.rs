@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Weak};
-use std::{env, fs, path::Path};
+use std::{env, path::Path};
 
 use opencl_sys::*;
 use parking_lot::Mutex;
@@ -306,14 +306,9 @@ fn ready_made(binary: Vec<u8>) -> Built {
 }
 
 fn stand_in(path: &Path) -> std::result::Result<Built, BuildError> {
-    let refuse = |error: &dyn std::fmt::Display| {
-        failure(format_args!(
-            "{BINARY_VARIABLE}={}: {error}",
-            path.display()
-        ))
-    };
-    let bytes = fs::read(path).map_err(|error| refuse(&error))?;
-    Binary::parse(&bytes).map_err(|error| refuse(&error))?;
+    let refuse = |error| failure(format_args!("{BINARY_VARIABLE}: {error}"));
+    let bytes = sim_io::input::read_binary(path).map_err(refuse)?;
+    Binary::parse(&bytes).map_err(|error| refuse(sim_io::Error::in_file(path, error)))?;
     Ok(ready_made(bytes))
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 use std::fs::{self, File};
-use std::io::{self, BufReader, ErrorKind, Read, Write};
+use std::io::{self, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 
 use flate2::Compression;
@@ -10,8 +10,8 @@ use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
 use serde::{Deserialize, Serialize};
 
-use super::frames::{self, Frames};
-use super::{MAGIC, Record, VERSION};
+use super::{LONGEST_RECORD, MAGIC, Record, VERSION};
+use crate::frames::{self, Frames};
 use crate::results::Workload;
 use crate::{Error, atomic};
 
@@ -58,7 +58,7 @@ pub(super) fn open(path: &Path) -> Result<(Header, Records), Error> {
             format!("has version {version}, and this gsim reads up to {VERSION}; use a newer gsim");
         return Err(Error::in_file(path, reason));
     }
-    let mut records = Frames::new(BufReader::new(GzDecoder::new(file)));
+    let mut records = Frames::new(BufReader::new(GzDecoder::new(file)), LONGEST_RECORD);
     let header = records.next().map_err(|error| damaged(path, error))?;
     Ok((header.ok_or_else(|| damaged(path, "it is empty"))?, records))
 }
@@ -102,15 +102,15 @@ pub fn assemble(folder: &Path, program: Workload, out: &Path) -> Result<Option<H
 type Sink<'a> = dyn FnMut(Record) -> io::Result<()> + 'a;
 
 pub(super) fn write(
-    file: &mut impl Write,
+    file: &mut dyn Write,
     header: &Header,
     records: impl FnOnce(&mut Sink) -> io::Result<()>,
 ) -> io::Result<()> {
     file.write_all(MAGIC)?;
     file.write_all(&VERSION.to_le_bytes())?;
     let mut stream = GzEncoder::new(file, Compression::new(3));
-    frames::write(&mut stream, header)?;
-    records(&mut |record| frames::write(&mut stream, &record))?;
+    frames::write(&mut stream, header, LONGEST_RECORD)?;
+    records(&mut |record| frames::write(&mut stream, &record, LONGEST_RECORD))?;
     stream.try_finish()
 }
 
@@ -124,14 +124,9 @@ fn count_launches(part: &Path) -> io::Result<u64> {
 }
 
 fn read_part(part: &Path, add: &mut Sink) -> io::Result<()> {
-    let mut records = Frames::new(BufReader::new(File::open(part)?));
-    loop {
-        match records.next() {
-            Ok(Some(record)) => add(record)?,
-            Ok(None) => return Ok(()),
-            // The process was killed in the middle of a record.
-            Err(error) if error.kind() == ErrorKind::UnexpectedEof => return Ok(()),
-            Err(error) => return Err(error),
-        }
+    let mut records = Frames::new(BufReader::new(File::open(part)?), LONGEST_RECORD);
+    while let Some(record) = records.next_whole()? {
+        add(record)?;
     }
+    Ok(())
 }

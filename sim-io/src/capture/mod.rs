@@ -4,12 +4,11 @@
 //! depends on how it ends. [`assemble`] then compresses the parts into one file, which [`Replay`]
 //! runs on any machine.
 //!
-//! The file is [`MAGIC`], the version as four little-endian bytes, and one gzip stream of frames:
+//! The file is `MAGIC`, the version as four little-endian bytes, and one gzip stream of frames:
 //! the [`Header`], then the records. A frame is a little-endian `u32` length and that many bytes
 //! of MessagePack.
 
 mod file;
-mod frames;
 mod record;
 mod recorder;
 mod replay;
@@ -22,6 +21,8 @@ pub use recorder::Recorder;
 pub use replay::{Divergence, Replay, ReplayError};
 
 /// The first bytes of a capture.
-pub const MAGIC: &[u8; 8] = b"GSIMCAP\n";
+const MAGIC: &[u8; 8] = b"GSIMCAP\n";
 /// The version of the format that this gsim writes, and the newest that it reads.
-pub const VERSION: u32 = 1;
+const VERSION: u32 = 1;
+/// Transfers are split well below this, so only a binary can come near it.
+const LONGEST_RECORD: u32 = 128 << 20;

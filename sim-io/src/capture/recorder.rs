@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 use std::env;
 use std::ffi::OsString;
 use std::fs::File;
+use std::io;
 use std::path::{Path, PathBuf};
 
-use super::{Record, frames};
-use crate::{Error, run};
+use super::{LONGEST_RECORD, Record};
+use crate::atomic::cannot_write;
+use crate::{Error, frames, run};
 
 const FOLDER_VARIABLE: &str = "GSIM_CAPTURE";
 const FIRST_LAUNCH_VARIABLE: &str = "GSIM_CAPTURE_FROM";
@@ -19,14 +21,15 @@ const LONGEST_WRITE: usize = 1 << 20;
 pub struct Recorder {
     path: PathBuf,
     file: File,
-    /// Until the first launch that is to be captured.
-    waiting: Option<Waiting>,
+    process: u32,
+    /// The launches still to come before the capture begins.
+    launches_to_skip: u64,
+    state: State,
 }
 
-/// What is on the device, to be saved when the capture begins.
+/// What is on the device, for a part that begins in the middle of a program.
 #[derive(Debug, Default)]
-struct Waiting {
-    launches: u64,
+struct State {
     sizes: BTreeMap<u64, u64>,
     binaries: BTreeMap<u64, (Vec<u8>, Option<String>)>,
 }
@@ -59,65 +62,83 @@ impl Recorder {
     pub(super) fn create(path: PathBuf, first_launch: u64) -> Result<Self, Error> {
         // A process that has called `exec` goes on in the same part.
         let file = File::options().create(true).append(true).open(&path);
-        let file = file.map_err(|error| Error::in_file(&path, error))?;
-        let waiting = (first_launch > 1).then(|| Waiting {
-            launches: first_launch - 1,
-            ..Waiting::default()
-        });
-        let mut recorder = Self {
+        let mut file = file.map_err(|error| cannot_write(&path, error))?;
+        append(&mut file, &Record::Process).map_err(|error| cannot_write(&path, error))?;
+        Ok(Self {
             path,
             file,
-            waiting,
-        };
-        recorder.append(&Record::Process)?;
-        Ok(recorder)
+            process: std::process::id(),
+            launches_to_skip: first_launch.saturating_sub(1),
+            state: State::default(),
+        })
+    }
+
+    /// In a child that was forked since the last call, starts a part of its own with a copy of the
+    /// device, whose memory is `memory`.
+    pub fn follow_fork(&mut self, memory: &[u8]) -> Result<(), Error> {
+        if self.process == std::process::id() {
+            return Ok(());
+        }
+        let path = self.path.with_file_name(run::process_name());
+        let own = Self::create(path, self.launches_to_skip + 1)?;
+        let parent = std::mem::replace(self, own);
+        self.state = parent.state;
+        // The child may have closed the parent's file, and given its number to another.
+        std::mem::forget(parent.file);
+        self.begin_if_due(memory)
     }
 
     /// Notes an operation that has happened, and left device memory as `memory`.
     pub fn record(&mut self, record: &Record, memory: &[u8]) -> Result<(), Error> {
-        let Some(waiting) = &mut self.waiting else {
-            return self.append(record);
-        };
-        waiting.follow(record);
-        match self.waiting.take_if(|waiting| waiting.launches == 0) {
-            Some(state) => self.save_state(&state, memory),
-            None => Ok(()),
+        self.state.follow(record);
+        if self.launches_to_skip == 0 {
+            return append(&mut self.file, record).map_err(|error| cannot_write(&self.path, error));
         }
+        self.launches_to_skip -= u64::from(matches!(record, Record::Launch { .. }));
+        self.begin_if_due(memory)
     }
 
-    fn save_state(&mut self, state: &Waiting, memory: &[u8]) -> Result<(), Error> {
-        for (&module, (binary, source)) in &state.binaries {
-            self.append(&Record::Load {
-                module,
-                binary,
-                source: source.as_deref(),
-            })?;
+    fn begin_if_due(&mut self, memory: &[u8]) -> Result<(), Error> {
+        if self.launches_to_skip > 0 {
+            return Ok(());
         }
-        for (&address, &bytes) in &state.sizes {
-            self.append(&Record::Allocate { address, bytes })?;
+        let saved = self.state.save(&mut self.file, memory);
+        saved.map_err(|error| cannot_write(&self.path, error))
+    }
+}
+
+fn append(file: &mut File, record: &Record) -> io::Result<()> {
+    let Record::Write { address, data } = *record else {
+        return frames::write(file, record, LONGEST_RECORD);
+    };
+    let addresses = (address..).step_by(LONGEST_WRITE);
+    for (address, data) in addresses.zip(data.chunks(LONGEST_WRITE)) {
+        frames::write(file, &Record::Write { address, data }, LONGEST_RECORD)?;
+    }
+    Ok(())
+}
+
+impl State {
+    fn save(&self, file: &mut File, memory: &[u8]) -> io::Result<()> {
+        for (&module, (binary, source)) in &self.binaries {
+            let source = source.as_deref();
+            append(
+                file,
+                &Record::Load {
+                    module,
+                    binary,
+                    source,
+                },
+            )?;
+        }
+        for (&address, &bytes) in &self.sizes {
+            append(file, &Record::Allocate { address, bytes })?;
             let data = &memory[address as usize..][..bytes as usize];
-            self.append(&Record::Write { address, data })?;
+            append(file, &Record::Write { address, data })?;
         }
         Ok(())
     }
 
-    fn append(&mut self, record: &Record) -> Result<(), Error> {
-        let written = match *record {
-            Record::Write { address, data } => {
-                let mut pieces = (address..)
-                    .step_by(LONGEST_WRITE)
-                    .zip(data.chunks(LONGEST_WRITE));
-                pieces.try_for_each(|(address, data)| {
-                    frames::write(&mut self.file, &Record::Write { address, data })
-                })
-            }
-            _ => frames::write(&mut self.file, record),
-        };
-        written.map_err(|error| Error::in_file(&self.path, format!("cannot be written: {error}")))
-    }
-}
-
-impl Waiting {
     fn follow(&mut self, record: &Record) {
         match *record {
             Record::Allocate { address, bytes } => _ = self.sizes.insert(address, bytes),
@@ -131,7 +152,6 @@ impl Waiting {
                     .insert(module, (binary.to_vec(), source.map(String::from)));
             }
             Record::Unload { module } => _ = self.binaries.remove(&module),
-            Record::Launch { .. } => self.launches -= 1,
             _ => {}
         }
     }

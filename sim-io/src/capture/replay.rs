@@ -45,6 +45,8 @@ struct Player {
     device: Option<Device>,
     modules: BTreeMap<u64, Module>,
     launches: u64,
+    /// Where the latest launch's `printf` calls wrote.
+    printf: Option<Range<usize>>,
     divergence: Option<Divergence>,
     new_device: Box<dyn Fn(Options) -> Result<Device, sim_core::Error>>,
 }
@@ -74,6 +76,7 @@ impl Replay {
             device: None,
             modules: BTreeMap::new(),
             launches: 0,
+            printf: None,
             divergence: None,
             new_device: Box::new(new_device),
         };
@@ -94,6 +97,13 @@ impl Replay {
             }
         }
         Ok(None)
+    }
+
+    /// The buffer of the latest launch's `printf` calls, and the device memory that it refers to.
+    /// Each is given once.
+    pub fn take_printed(&mut self) -> Option<(&[u8], &[u8])> {
+        let memory = self.player.device.as_ref()?.memory();
+        Some((&memory[self.player.printf.take()?], memory))
     }
 
     /// Whether the device's results have differed from the captured ones so far.
@@ -174,6 +184,7 @@ impl Player {
                 let module = module.ok_or_else(|| damaged(path, "a launch has no binary"))?;
                 let mut launch = Launch::new(module, kernel, grid, &args);
                 launch.printf = printf;
+                self.printf = (printf.map(|(address, bytes)| span(address, bytes))).transpose()?;
                 self.launches += 1;
                 return Ok(Some(device.launch(&launch)?));
             }
@@ -183,7 +194,7 @@ impl Player {
 
     fn start_device(&mut self) -> Result<(), ReplayError> {
         self.modules.clear();
-        self.device = None;
+        (self.device, self.printf) = (None, None);
         let mut options = self.options.clone();
         // Each device numbers its own launches.
         let first = self.first_launch.saturating_sub(self.launches);

@@ -13,7 +13,7 @@ use super::*;
 use crate::results::Workload;
 
 /// `gsim capture launches --size 3`.
-const VERSION_1: &[u8] = include_bytes!("fixtures/version-1.gsim");
+const VERSION_1: &[u8] = include_bytes!("../../tests/fixtures/capture-v1.gsim");
 /// The magic and the version.
 const PREFIX: usize = 12;
 

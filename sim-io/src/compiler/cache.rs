@@ -3,8 +3,7 @@
 //! An entry is renamed into place and carries its own checksum, so no lock is needed and a damaged
 //! entry is only a miss. A cache that cannot be written costs time, never a build.
 
-use std::fs::{self, DirBuilder};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -12,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::Built;
+use crate::private;
 
 pub(super) type Hash = [u8; 32];
 
@@ -32,26 +32,17 @@ struct Entry {
 
 impl Cache {
     pub(super) fn default_folder() -> Option<PathBuf> {
-        let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
-        if let Some(folder) = variable("GSIM_CACHE") {
-            return Some(folder.into());
-        }
-        let home = || Some(std::env::home_dir()?.join(".cache"));
-        let base = variable("XDG_CACHE_HOME")
+        let chosen = std::env::var_os("GSIM_CACHE").filter(|folder| !folder.is_empty());
+        chosen
             .map(PathBuf::from)
-            .or_else(home)?;
-        Some(base.join("gsim/kernels"))
+            .or_else(|| private::in_cache("kernels"))
     }
 
     /// Nothing if the folder cannot be made, or if someone else could put code in it.
     pub(super) fn open(folder: &Path) -> Option<Self> {
         let folder = std::path::absolute(folder).ok()?;
-        let mut builder = DirBuilder::new();
-        builder.recursive(true).mode(0o700).create(&folder).ok()?;
-        let metadata = fs::metadata(&folder).ok()?;
-        let own_file = tempfile::tempfile_in(&folder).ok()?.metadata().ok()?;
-        let private = metadata.uid() == own_file.uid() && metadata.mode() & 0o022 == 0;
-        private.then_some(Self { folder })
+        private::ensure(&folder).ok()?;
+        Some(Self { folder })
     }
 
     pub(super) fn folder(&self) -> &Path {
@@ -120,7 +111,7 @@ fn modified(path: &Path) -> Option<SystemTime> {
 
 #[cfg(test)]
 mod tests {
-    use std::os::unix::fs::PermissionsExt;
+    use std::os::unix::fs::{MetadataExt, PermissionsExt};
 
     use super::*;
 

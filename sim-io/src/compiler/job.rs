@@ -71,7 +71,8 @@ impl<'a> Job<'a> {
     }
 
     pub fn run(&self, tools: &Tools, limit: Duration) -> Result<Built, BuildError> {
-        let temporary = tempfile::tempdir().map_err(BuildError::failed)?;
+        let temporary = crate::private::temporary(&std::env::temp_dir(), "gsim-build-")
+            .map_err(BuildError::failed)?;
         let scratch = temporary.path();
         let mut built = Built {
             log: self.run_clang(tools, scratch, limit)?,

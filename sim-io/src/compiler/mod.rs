@@ -44,7 +44,7 @@ pub const EXTENSIONS: &[&str] = &[
 ];
 
 /// The name that build logs and line tables give a source that came without one.
-pub const SOURCE_NAME: &str = "source.cl";
+const SOURCE_NAME: &str = "source.cl";
 
 const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(600);
 

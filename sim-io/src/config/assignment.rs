@@ -62,7 +62,7 @@ impl Assignment {
     }
 
     /// Reads a single TOML value.
-    pub fn from_toml(key: &str, value: &toml::Value) -> Result<Self, Error> {
+    fn from_toml(key: &str, value: &toml::Value) -> Result<Self, Error> {
         let typed = text::scalar(value);
         match typed {
             Some(typed) => Self::new(key, &typed),

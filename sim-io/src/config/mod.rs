@@ -20,7 +20,7 @@ pub use reference::{reference_page, to_toml};
 use crate::Error;
 
 /// The version of the config format that this release reads and writes.
-pub const VERSION: i64 = 1;
+pub(crate) const VERSION: i64 = 1;
 
 /// Loads a file or preset (the default machine if `None`), applies `overrides` and validates it.
 pub fn load(name: Option<&Path>, overrides: &[Assignment]) -> Result<Config, Error> {

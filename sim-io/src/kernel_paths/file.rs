@@ -16,7 +16,7 @@ const VERSION: i64 = 1;
 #[serde(deny_unknown_fields)]
 struct List {
     #[serde(default, rename = "version")]
-    _version: u32,
+    _version: serde::de::IgnoredAny,
     #[serde(default)]
     kernel: Vec<Entry>,
     #[serde(default)]

@@ -44,7 +44,7 @@ pub enum Freshness {
 }
 
 impl Freshness {
-    pub fn is_usable(self) -> bool {
+    pub(super) fn is_usable(self) -> bool {
         matches!(self, Self::Current | Self::Unrecorded | Self::Doubtful)
     }
 }
@@ -140,7 +140,7 @@ impl Kernel {
     pub(super) fn read(&self, path: &Path) -> Result<Vec<u8>, Error> {
         match self.on_disk(path) {
             Some(path) if !path.is_file() => Err(Error::in_file(&path, "there is no such file")),
-            Some(path) => fs::read(&path).map_err(|error| Error::in_file(&path, error)),
+            Some(path) => crate::input::read_binary(&path),
             None => bundled(path)
                 .map(<[u8]>::to_vec)
                 .ok_or_else(|| Error::in_file(path, "was missing when gsim was built")),

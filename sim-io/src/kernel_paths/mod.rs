@@ -18,7 +18,7 @@ pub use kernel::{Freshness, Kernel};
 pub use rebuild::{rebuild, record};
 
 /// The list that is read from the current folder when none is named.
-pub const FILE_NAME: &str = "kernelPaths.toml";
+const FILE_NAME: &str = "kernelPaths.toml";
 
 /// A user's list, if any, over the one built into gsim.
 #[derive(Clone, Debug, Default)]

@@ -1,6 +1,5 @@
 //! A buffer: its size, its first contents, and what is done with its last.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;

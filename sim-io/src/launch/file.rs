@@ -15,7 +15,7 @@ const VERSION: i64 = 1;
 #[serde(deny_unknown_fields)]
 struct File {
     #[serde(default, rename = "version")]
-    _version: u32,
+    _version: serde::de::IgnoredAny,
     source: Option<PathBuf>,
     binary: Option<PathBuf>,
     options: Option<String>,

@@ -179,7 +179,7 @@ impl fmt::Display for Scalar {
 
 impl Type {
     /// A vector of three takes the room of four.
-    pub fn stored_lanes(self) -> usize {
+    pub(super) fn stored_lanes(self) -> usize {
         self.lanes.next_power_of_two()
     }
 

@@ -60,28 +60,26 @@ impl Inspection {
         }
     }
 
-    pub(crate) fn write(&self, folder: &Path) -> Result<(), Error> {
-        if !self.profiles.is_empty() {
-            write(
-                &folder.join(PROFILE_FILE),
-                Profiles {
-                    kernels: &self.profiles,
-                },
-            )?;
-        }
-        (self.trace.iter()).try_for_each(|trace| write(&folder.join(TRACE_FILE), trace))
+    /// Writes its files, but does not yet put them in their places.
+    pub(super) fn prepare(&self, folder: &Path) -> Result<Vec<atomic::Writer>, Error> {
+        let kernels = &self.profiles;
+        let profiles = (!kernels.is_empty())
+            .then(|| prepare(&folder.join(PROFILE_FILE), Profiles { kernels }));
+        let trace = (self.trace.as_ref()).map(|trace| prepare(&folder.join(TRACE_FILE), trace));
+        profiles.into_iter().chain(trace).collect()
+    }
+
+    /// Removes an earlier run's files, which would pass for the next one's.
+    pub(super) fn remove(folder: &Path) -> Result<(), Error> {
+        atomic::remove(&folder.join(PROFILE_FILE))?;
+        atomic::remove(&folder.join(TRACE_FILE))
     }
 }
 
-fn write(path: &Path, contents: impl Serialize) -> Result<(), Error> {
-    atomic::write_with(path, |file| {
-        Ok(serde_json::to_writer(
-            file,
-            &File {
-                version: VERSION,
-                contents,
-            },
-        )?)
+fn prepare(path: &Path, contents: impl Serialize) -> Result<atomic::Writer, Error> {
+    let version = VERSION;
+    atomic::Writer::filled(path, |file| {
+        Ok(serde_json::to_writer(file, &File { version, contents })?)
     })
 }
 

@@ -17,10 +17,10 @@ use serde_json::Value;
 
 pub use inspection::Inspection;
 pub use metrics::Metric;
-pub use read::{for_each_launch, read_json};
+pub use read::read_json;
 pub use reference::{counter_columns, reference_page};
-pub use totals::{CounterSums, KernelTotals, Launch, Totals};
-pub(crate) use totals::{Rank, rank};
+pub use totals::{CounterSums, KernelTotals, Totals};
+pub(crate) use totals::{Launch, Rank, rank};
 pub use write::csv_text;
 pub(crate) use write::{Ending, write};
 
@@ -32,7 +32,7 @@ pub const SCHEMA_VERSION: i64 = 1;
 pub const JSON_FILE: &str = "stats.json";
 pub const CSV_FILE: &str = "stats.csv";
 
-/// All of `stats.json` but the list of launches, which [`for_each_launch`] reads.
+/// All of `stats.json` but the list of launches.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Results {
@@ -80,6 +80,16 @@ sim_base::choices! {
         TimedOut = "timed-out",
         /// gsim was told to stop.
         Interrupted = "interrupted",
+    }
+}
+
+impl Status {
+    /// How a run stands that `error` has ended: failed, if the computer was the cause.
+    pub fn after(error: &sim_core::Error) -> Self {
+        match error {
+            sim_core::Error::HostMemory { .. } => Self::Failed,
+            _ => Self::Stopped,
+        }
     }
 }
 

@@ -56,9 +56,8 @@ impl CounterSums {
 }
 
 /// An element of `kernels` in `stats.json`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Launch {
+#[derive(Serialize)]
+pub(crate) struct Launch {
     pub name: String,
     pub measurement: Measurement,
     pub cycles: Cycle,
@@ -103,7 +102,7 @@ pub struct Totals {
 }
 
 impl Totals {
-    pub fn add(&mut self, launch: &Launch) {
+    pub(super) fn add(&mut self, launch: &Launch) {
         self.launches += 1;
         match launch.measurement {
             Measurement::Estimated => self.estimated_launches += 1,

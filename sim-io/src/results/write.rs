@@ -8,7 +8,9 @@ use indexmap::IndexMap;
 use serde_json::Value;
 use sim_core::{KernelStats, Measurement};
 
-use super::{CSV_FILE, JSON_FILE, KernelTotals, Launch, Outcome, Results, counter_columns};
+use super::{
+    CSV_FILE, Inspection, JSON_FILE, KernelTotals, Launch, Outcome, Results, counter_columns,
+};
 use crate::{Error, atomic};
 
 /// What is known once all launches have been read.
@@ -16,21 +18,25 @@ pub(crate) struct Ending {
     /// Replaces the outcome that the program's exit gave.
     pub failure: Option<Outcome>,
     pub kernel_seconds: f64,
+    pub inspection: Inspection,
 }
 
-/// Adds what `launches` passes on to `results`, and writes both files to `folder`.
+/// Adds what `launches` passes on to `results`, and replaces the results in `folder`.
 pub(crate) fn write(
     folder: &Path,
     results: &mut Results,
     launches: impl FnOnce(&mut dyn FnMut(&KernelStats) -> io::Result<()>) -> io::Result<Ending>,
 ) -> Result<(), Error> {
-    // stats.json comes into place last: it is the file that says a result exists.
     let mut json = atomic::Writer::create(&folder.join(JSON_FILE))?;
     let mut csv = atomic::Writer::create(&folder.join(CSV_FILE))?;
-    write_both(&mut json, &mut csv, results, launches)
+    let inspection = write_both(&mut json, &mut csv, results, launches)
         .map_err(|error| Error::in_file(folder, format!("results cannot be written: {error}")))?;
-    csv.finish()?;
-    json.finish()
+    let others = inspection.prepare(folder)?;
+
+    // All is on disk now, so a full one cannot leave the files of two runs side by side.
+    // stats.json comes into place last: it is the file that says a result exists.
+    Inspection::remove(folder)?;
+    (others.into_iter().chain([csv, json])).try_for_each(atomic::Writer::finish)
 }
 
 fn write_both(
@@ -38,7 +44,7 @@ fn write_both(
     csv: &mut impl Write,
     results: &mut Results,
     launches: impl FnOnce(&mut dyn FnMut(&KernelStats) -> io::Result<()>) -> io::Result<Ending>,
-) -> io::Result<()> {
+) -> io::Result<Inspection> {
     let mut table = Table::start(csv)?;
     let mut by_kernel: IndexMap<String, KernelTotals> = IndexMap::new();
     write!(
@@ -85,7 +91,9 @@ fn write_both(
         }
     }
     results.by_kernel = by_kernel.into_values().collect();
-    writeln!(json, "\n}}")
+    writeln!(json, "\n}}")?;
+    json.flush()?;
+    Ok(ending.inspection)
 }
 
 /// One element a line keeps long lists small and easy to search.

@@ -1,15 +1,14 @@
 //! gsim's end of the link.
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::io;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use sim_core::{KernelStats, ProgressSnapshot};
 
 use super::{FAILED_JOURNAL, JOURNAL, PROGRESS, SETTINGS_FILE, Settings, journal};
 use crate::results::{self, Ending, Inspection, Outcome, Results};
-use crate::{Error, atomic};
+use crate::{Error, atomic, private};
 
 const PREFIX: &str = ".journal-";
 
@@ -25,12 +24,8 @@ pub struct RunFolder {
 
 impl RunFolder {
     pub fn create(out: &Path, settings: Settings) -> Result<Self, Error> {
-        let blame = |error: io::Error| Error::in_file(out, format!("cannot be written: {error}"));
-        let folder = tempfile::Builder::new()
-            .prefix(PREFIX)
-            .permissions(Permissions::from_mode(0o700))
-            .tempdir_in(std::path::absolute(out).map_err(blame)?)
-            .map_err(blame)?;
+        let blame = |error: io::Error| atomic::cannot_write(out, error);
+        let folder = private::temporary(out, PREFIX).map_err(blame)?;
         let file = folder.path().join(SETTINGS_FILE);
         atomic::write_with(&file, |file| Ok(serde_json::to_writer(file, &settings)?))?;
         let lock = File::options().write(true).open(&file).map_err(blame)?;
@@ -59,12 +54,14 @@ impl RunFolder {
         })
     }
 
-    /// The folder that a killed run left in `out`, if there is one.
-    pub fn abandoned_in(out: &Path) -> Option<Self> {
-        let entries = fs::read_dir(out).ok()?.flatten();
+    /// The folders in `out` of runs that ended with launches that they could not save.
+    pub fn abandoned_in(out: &Path) -> Vec<Self> {
+        let entries = fs::read_dir(out).into_iter().flatten().flatten();
         entries
             .filter(|entry| entry.file_name().to_string_lossy().starts_with(PREFIX))
-            .find_map(|entry| Self::adopt(&entry.path()).ok())
+            .filter_map(|entry| Self::adopt(&entry.path()).ok())
+            .filter(Self::has_entries)
+            .collect()
     }
 
     pub fn path(&self) -> &Path {
@@ -91,10 +88,9 @@ impl RunFolder {
         results::read_json(self.files(&[PROGRESS]).last()?).ok()
     }
 
-    /// Merges the journals into `stats.json` and `stats.csv` in the output folder. A recorded
+    /// Merges the journals into `stats.json` and `stats.csv` in `out`. A recorded
     /// failure takes the place of `outcome`'s status.
-    pub fn save(&self, outcome: Outcome, wall_seconds: f64) -> Result<Results, Error> {
-        let out = self.path.parent().unwrap_or(&self.path);
+    pub fn save(&self, out: &Path, outcome: Outcome, wall_seconds: f64) -> Result<Results, Error> {
         let mut results = Results::new(&self.settings, outcome, wall_seconds);
         results::write(out, &mut results, |add| {
             let (mut first_failure, mut inspection) = (None, Inspection::default());
@@ -106,10 +102,10 @@ impl RunFolder {
             for path in self.files(&[JOURNAL, FAILED_JOURNAL]) {
                 first_failure = first_failure.or(journal::read(&path, &mut seconds, add)?);
             }
-            inspection.write(out).map_err(io::Error::other)?;
             Ok(Ending {
                 failure: first_failure,
                 kernel_seconds: seconds,
+                inspection,
             })
         })?;
         Ok(results)

@@ -1,4 +1,4 @@
-//! A process's journal: entries of a length and MessagePack, appended as launches finish.
+//! A process's journal: an entry for each launch, appended as it finishes.
 //!
 //! Saving a small launch in full takes longer than simulating it. So a launch is saved in full only
 //! if results may show it in full; of the others, only the figures that are listed or summed.
@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::fs::{self, File};
-use std::io::{self, BufReader, Read, Write};
+use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -14,15 +14,17 @@ use serde::{Deserialize, Serialize};
 use sim_core::{Grid, KernelStats, Measurement, Occupancy, counter_catalog};
 
 use super::FAILED_JOURNAL;
+use crate::frames::{self, Frames};
 use crate::results::{Outcome, Rank, Status, rank};
 
-const LENGTH_BYTES: usize = 8;
+/// An entry may hold a whole trace.
+const LONGEST_ENTRY: u32 = u32::MAX;
 
 #[derive(Serialize, Deserialize)]
 enum Entry<'a> {
     Full(Box<Cow<'a, KernelStats>>),
     Brief(Box<Brief>),
-    Failure(String),
+    Failure(Outcome),
 }
 
 /// A timed launch whose tables have the shape of an earlier full one's.
@@ -133,25 +135,18 @@ impl Journal {
         self.append(&entry).inspect_err(|_| self.mark_failed())
     }
 
-    pub fn add_failure(&mut self, message: &str) -> io::Result<()> {
-        let appended = self.append(&Entry::Failure(message.into()));
+    pub fn add_failure(&mut self, outcome: Outcome) -> io::Result<()> {
+        let appended = self.append(&Entry::Failure(outcome));
         self.mark_failed();
         appended
     }
 
-    /// Takes one `write`, so that the entries of a forked child do not mix with its parent's.
     fn append(&mut self, entry: &Entry) -> io::Result<()> {
         if self.is_broken {
             return Err(io::Error::other("an earlier write failed"));
         }
-        let mut frame = Vec::with_capacity(4 << 10);
-        frame.resize(LENGTH_BYTES, 0);
         let busy = std::mem::take(&mut self.busy).as_secs_f64();
-        rmp_serde::encode::write_named(&mut frame, &(entry, busy)).map_err(io::Error::other)?;
-        let length = (frame.len() - LENGTH_BYTES) as u64;
-        frame[..LENGTH_BYTES].copy_from_slice(&length.to_le_bytes());
-        self.file
-            .write_all(&frame)
+        frames::write(&mut self.file, &(entry, busy), LONGEST_ENTRY)
             .inspect_err(|_| self.is_broken = true)
     }
 
@@ -168,9 +163,9 @@ pub(super) fn read(
     busy_seconds: &mut f64,
     add: &mut dyn FnMut(&mut KernelStats) -> io::Result<()>,
 ) -> io::Result<Option<Outcome>> {
-    let mut journal = BufReader::with_capacity(1 << 18, File::open(path)?);
-    let (mut frame, mut with_counters) = (Vec::new(), None);
-    while let Some((entry, busy)) = read_entry(&mut journal, &mut frame)? {
+    let file = BufReader::with_capacity(1 << 18, File::open(path)?);
+    let (mut journal, mut with_counters) = (Frames::new(file, LONGEST_ENTRY), None);
+    while let Some((entry, busy)) = journal.next_whole::<(Entry, f64)>()? {
         *busy_seconds += busy;
         match entry {
             Entry::Full(launch) if launch.components.is_empty() => add(&mut launch.into_owned())?,
@@ -182,33 +177,12 @@ pub(super) fn read(
                 brief.write_over(launch);
                 add(launch)?;
             }
-            Entry::Failure(message) => {
-                return Ok(Some(Outcome::new(Status::Stopped, Some(message))));
-            }
+            Entry::Failure(outcome) => return Ok(Some(outcome)),
         }
     }
     let has_failed = path.extension() == Some(FAILED_JOURNAL.as_ref());
     let error = "a launch's results could not be saved; is the disk full?";
     Ok(has_failed.then(|| Outcome::new(Status::Failed, Some(error.into()))))
-}
-
-/// `None` at the end, and at an entry that a kill or a full disk cut short.
-fn read_entry(
-    journal: &mut impl Read,
-    frame: &mut Vec<u8>,
-) -> io::Result<Option<(Entry<'static>, f64)>> {
-    let mut length = [0; LENGTH_BYTES];
-    match journal.read_exact(&mut length) {
-        Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => return Ok(None),
-        other => other?,
-    }
-    let length = u64::from_le_bytes(length);
-    frame.clear();
-    if (journal.take(length).read_to_end(frame)? as u64) < length {
-        return Ok(None);
-    }
-    let damaged = |error| io::Error::other(format!("a journal is damaged: {error}"));
-    rmp_serde::from_slice(frame).map(Some).map_err(damaged)
 }
 
 /// Borrows the counters' names from their declarations, which makes them free to copy.
@@ -228,7 +202,7 @@ mod tests {
 
     /// Launches of two kernels, some timed and some not, with many counters at 0.
     fn launches() -> Vec<KernelStats> {
-        let sample = include_str!("../../../gsim/tests/formats/stats-1.json");
+        let sample = include_str!("../../tests/fixtures/stats-v1.json");
         let sample: crate::results::Results = serde_json::from_str(sample).unwrap();
         let mut rng = sim_base::Rng::new(1);
         let launch = |_| {

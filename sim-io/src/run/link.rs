@@ -4,19 +4,20 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
-
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
-use rustix::process::{Signal, getpid, kill_process};
+use rustix::process::{Pid, Signal, getpid, kill_process};
 use sim_core::{Config, Device, KernelStats, Options, Progress};
 
 use super::journal::Journal;
 use super::{FOLDER_VARIABLE, JOURNAL, PROGRESS, SETTINGS_FILE, Settings};
+use crate::atomic::cannot_write;
 use crate::debug::Console;
 use crate::kernel_paths::KernelPaths;
-use crate::{Error, config, results};
+use crate::results::{self, Outcome, Status};
+use crate::{Error, config};
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(200);
 
@@ -24,7 +25,17 @@ const WATCH_INTERVAL: Duration = Duration::from_millis(200);
 #[derive(Debug)]
 pub struct RunLink {
     settings: Settings,
-    journal: Option<Mutex<Journal>>,
+    /// `None` outside a run.
+    member: Option<Mutex<Member>>,
+}
+
+/// One process's part in a run.
+#[derive(Debug)]
+struct Member {
+    process: Pid,
+    folder: PathBuf,
+    journal: Journal,
+    progress: Weak<Progress>,
 }
 
 impl RunLink {
@@ -40,16 +51,27 @@ impl RunLink {
         settings.kernel_paths = variable("GSIM_KERNEL_PATHS").map(PathBuf::from);
         Ok(Self {
             settings,
-            journal: None,
+            member: None,
         })
     }
 
-    pub(crate) fn join(folder: &Path) -> Result<Self, Error> {
-        let settings = results::read_json(&folder.join(SETTINGS_FILE))?;
-        let path = folder.join(process_name()).with_extension(JOURNAL);
-        let journal = Journal::open(&path).map_err(|error| Error::in_file(&path, error))?;
-        let journal = Some(Mutex::new(journal));
-        Ok(Self { settings, journal })
+    fn join(folder: &Path) -> Result<Self, Error> {
+        Ok(Self {
+            settings: results::read_json(&folder.join(SETTINGS_FILE))?,
+            member: Some(Mutex::new(Member::join(folder)?)),
+        })
+    }
+
+    /// In a child that was forked since the last call, starts a journal of its own.
+    pub fn follow_fork(&self) -> Result<(), Error> {
+        if let Some(mut member) = self.member().filter(|member| member.process != getpid()) {
+            let own = Member::join(&member.folder)?;
+            let parent = std::mem::replace(&mut *member, own);
+            member.watch(parent.progress.clone());
+            // The child may have closed the parent's file, and given its number to another.
+            std::mem::forget(parent);
+        }
+        Ok(())
     }
 
     pub fn config(&self) -> &Config {
@@ -67,39 +89,40 @@ impl RunLink {
         }
     }
 
-    fn journal(&self) -> Option<MutexGuard<'_, Journal>> {
-        Some(
-            self.journal
-                .as_ref()?
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner),
-        )
+    fn member(&self) -> Option<MutexGuard<'_, Member>> {
+        let member = self.member.as_ref()?;
+        Some(member.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
     /// Runs `simulate`, and counts the time it takes towards the next launch that is recorded.
     pub fn timed<T>(&self, simulate: impl FnOnce() -> T) -> T {
         let started = Instant::now();
         let outcome = simulate();
-        if let Some(mut journal) = self.journal() {
-            journal.busy += started.elapsed();
+        if let Some(mut member) = self.member() {
+            member.journal.busy += started.elapsed();
         }
         outcome
     }
 
     /// Saves a finished launch. If that fails, the run fails too.
     pub fn record(&self, launch: &KernelStats) -> Result<(), Error> {
-        let Some(mut journal) = self.journal() else {
+        let Some(mut member) = self.member() else {
             return Ok(());
         };
+        let journal = &mut member.journal;
         let added = journal.add_launch(launch);
-        added.map_err(|error| Error::in_file(journal.path(), format!("cannot be written: {error}")))
+        added.map_err(|error| cannot_write(journal.path(), error))
     }
 
     /// Fails the run: gsim shows `message` and ends the program. Without gsim it is printed.
-    pub fn record_failure(&self, message: &str) {
+    ///
+    /// `status` is [`Status::Stopped`] only if the same run would stop on any computer, since a
+    /// sweep does not try such a point again.
+    pub fn record_failure(&self, status: Status, message: &str) {
+        let outcome = Outcome::new(status, Some(message.into()));
         let saved = self
-            .journal()
-            .is_some_and(|mut journal| journal.add_failure(message).is_ok());
+            .member()
+            .is_some_and(|mut member| member.journal.add_failure(outcome).is_ok());
         if !saved {
             // There is nowhere left to report a failure to.
             let _ = writeln!(io::stderr(), "gsim: error: {message}");
@@ -114,17 +137,32 @@ impl RunLink {
     /// The same, with other options than the run's.
     pub fn device_with(&self, options: Options) -> Result<Device, sim_core::Error> {
         let mut device = Device::new(self.config().clone(), options)?;
-        self.watch(device.progress());
+        if let Some(mut member) = self.member() {
+            member.watch(Arc::downgrade(&device.progress()));
+        }
         if let Some(input) = &self.settings.debug {
             device.attach(Box::new(Console::new(input)));
         }
         Ok(device)
     }
+}
+
+impl Member {
+    fn join(folder: &Path) -> Result<Self, Error> {
+        let path = folder.join(process_name()).with_extension(JOURNAL);
+        Ok(Self {
+            process: getpid(),
+            folder: folder.into(),
+            journal: Journal::open(&path).map_err(|error| Error::in_file(&path, error))?,
+            progress: Weak::new(),
+        })
+    }
 
     /// Reports a device's progress for as long as it lives, and ends this process if gsim dies.
-    fn watch(&self, progress: Arc<Progress>) {
-        if let Some(journal) = self.journal() {
-            let (path, progress) = (journal.path().to_owned(), Arc::downgrade(&progress));
+    fn watch(&mut self, progress: Weak<Progress>) {
+        self.progress = progress.clone();
+        let path = self.journal.path().to_owned();
+        if progress.strong_count() > 0 {
             // The results do not depend on this thread, so a run goes on without it.
             let _ = thread::Builder::new()
                 .name("gsim-progress".into())

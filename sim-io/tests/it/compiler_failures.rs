@@ -37,6 +37,8 @@ fn a_tool_that_misbehaves_fails_the_build_and_poisons_nothing() {
         with_script(folder, "yes | head -c 9000000 >&2; exit 1"),
         "y\ny\n",
     );
+    let shows_its_folder = "for last; do :; done; stat -c mode=%a \"${last%/*}\" >&2; exit 1";
+    fails(with_script(folder, shows_its_folder), "mode=700");
     let limit = Duration::from_millis(100);
     fails(
         with_script(folder, "exec sleep 600").with_time_limit(limit),

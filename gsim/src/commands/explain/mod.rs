@@ -18,7 +18,6 @@ use sim_io::run::Settings;
 
 use self::changes::{CHANGES, Change};
 use self::ranking::{Ranking, Trial};
-use super::launch;
 use super::run::TargetArgs;
 use crate::exit::Exit;
 use crate::host::{Host, OutputFolder, Run, Streams};
@@ -58,21 +57,7 @@ pub fn run(args: Args, ui: Ui) -> Result<Exit> {
         is_timed,
         "explain compares times, so it cannot go with --mode functional or --check"
     );
-    let host = match args
-        .target
-        .name
-        .as_deref()
-        .filter(|name| name.ends_with(".toml"))
-    {
-        Some(file) => {
-            ensure!(
-                args.target.is_bare(),
-                "a launch file takes no workload options or arguments"
-            );
-            launch::host(Path::new(file), &settings, ui)?
-        }
-        None => args.target.host(&settings)?,
-    };
+    let host = args.target.host(&settings, ui)?;
     let folder = OutputFolder::create(args.run.out.as_deref(), &host.workload.name)?;
     let out = folder.path();
 

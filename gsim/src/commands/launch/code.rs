@@ -1,6 +1,5 @@
 //! Getting a launch's binary, and finding its kernel there.
 
-use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
@@ -8,9 +7,7 @@ use isa_si::binary::{Binary, Kernel, append_source};
 use sim_io::compiler::Compiler;
 use sim_io::kernel_paths::{Found, KernelPaths};
 use sim_io::launch::Code;
-use sim_io::text;
-
-const MAX_BINARY_BYTES: u64 = 256 << 20;
+use sim_io::{input, text};
 
 /// The binary, and the compiler's warnings.
 pub fn load(code: &Code, folder: &Path, list: &KernelPaths) -> Result<(Binary, String)> {
@@ -23,13 +20,7 @@ pub fn load(code: &Code, folder: &Path, list: &KernelPaths) -> Result<(Binary, S
             append_source(&mut bytes, &source);
             (bytes, warnings)
         }
-        Code::Binary(path) => {
-            let mut bytes = Vec::new();
-            std::fs::File::open(path)
-                .and_then(|file| file.take(MAX_BINARY_BYTES).read_to_end(&mut bytes))
-                .with_context(in_file)?;
-            (bytes, String::new())
-        }
+        Code::Binary(path) => (input::read_binary(path)?, String::new()),
     };
     Ok((Binary::parse(&bytes).with_context(in_file)?, warnings))
 }

@@ -6,11 +6,11 @@ mod target;
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use report::Verdict;
 use serde_json::{Map, Value, json};
 use sim_io::results::{JSON_FILE, Metric, Results, Status};
-use sim_io::run::Settings;
+use sim_io::run::{RunFolder, Settings};
 
 pub use target::TargetArgs;
 
@@ -39,7 +39,7 @@ pub struct Args {
 
 pub fn run(args: Args, ui: Ui) -> Result<Exit> {
     let settings = args.run.settings()?;
-    let host = args.target.host(&settings)?;
+    let host = args.target.host(&settings, ui)?;
     run_and_report(&host, settings, args.run.out.as_deref(), ui)
 }
 
@@ -65,7 +65,13 @@ pub fn run_and_report(host: &Host, settings: Settings, out: Option<&Path>, ui: U
         progress: !ui.quiet && !debugs,
         timeout: None,
     };
-    let finished = run.execute()?;
+    let finished = run.execute().map_err(|error| {
+        if RunFolder::abandoned_in(folder.path()).is_empty() {
+            return error;
+        }
+        let out = folder.path().display();
+        anyhow!("{error:#}\n  the finished launches are kept; once there is room, `gsim report {out}` saves them")
+    })?;
 
     let mut verdicts = Vec::new();
     if let Some(results) = &finished.results {

@@ -3,18 +3,20 @@
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use clap::{Arg, ArgAction, ArgMatches, Command};
 use sim_io::run::Settings;
 
+use crate::commands::launch;
 use crate::host::Host;
 use crate::options;
+use crate::ui::Ui;
 
 /// `WORKLOAD [its options]` or `-- PROGRAM [arguments]`.
 #[derive(clap::Args, Clone, Debug)]
 #[command(next_help_heading = None)]
 pub struct TargetArgs {
-    /// A bundled workload or a program named in kernelPaths.toml (see `gsim list`), or a capture
+    /// A bundled workload or a program named in kernelPaths.toml (see `gsim list`), a launch file or a capture
     #[arg(value_name = "WORKLOAD")]
     pub name: Option<String>,
     /// An OpenCL program and its arguments; after a WORKLOAD, more arguments for that
@@ -28,12 +30,15 @@ pub struct TargetArgs {
 }
 
 impl TargetArgs {
-    /// Whether it is a name and no more.
-    pub fn is_bare(&self) -> bool {
-        self.command.is_empty() && self.workload_options.0.is_empty()
-    }
-
-    pub fn host(&self, settings: &Settings) -> Result<Host> {
+    pub fn host(&self, settings: &Settings, ui: Ui) -> Result<Host> {
+        if let Some(file) = self.name.as_ref().filter(|name| name.ends_with(".toml")) {
+            let is_bare = self.command.is_empty() && self.workload_options.0.is_empty();
+            ensure!(
+                is_bare && self.from_launch.is_none(),
+                "a launch file takes no workload options or arguments; a machine's file goes after --config"
+            );
+            return launch::host(file.as_ref(), settings, ui);
+        }
         // Read even if it is not needed here, so that a mistake in it is found before the run.
         let list = options::load_kernel_list(settings.kernel_paths.as_deref())?;
         let mut arguments = self.workload_options.0.clone();

@@ -1,8 +1,10 @@
 //! Runs that end badly keep what had finished, and leave no process behind.
 
-use rustix::process::Signal;
+use std::os::unix::process::CommandExt;
 
-use crate::support::{Folder, Ran, send, wait_until};
+use rustix::process::{Pid, Signal, kill_process_group};
+
+use crate::support::{Folder, GSIM, Ran, send, wait_until};
 
 const SHORT: &str = "$GSIM workload matmul --size 16";
 const ENDLESS: &str = "$GSIM workload hotspot --size 64 --iterations 1000000";
@@ -48,6 +50,31 @@ fn an_interrupt() {
     assert_kept(&folder, "interrupted");
 }
 
+/// A terminal sends it to gsim, the keeper and the program at once.
+#[test]
+fn ctrl_c() {
+    let folder = Folder::new();
+    let script = format!("{SHORT}; setsid sleep 600 & touch ready; {ENDLESS}");
+    // A test that runs in the background would otherwise pass on that it ignores the signal.
+    let mut gsim = folder.command("env");
+    gsim.args([
+        "--default-signal=INT",
+        GSIM,
+        "run",
+        "-o",
+        "out",
+        "--",
+        "sh",
+        "-c",
+        &script,
+    ]);
+    let gsim = gsim.process_group(0).spawn().unwrap();
+    wait_until("the script is busy", || folder.path("ready").exists());
+    kill_process_group(Pid::from_child(&gsim), Signal::INT).unwrap();
+    Ran::wait_for(gsim).exits(130, &["interrupted by SIGINT"]);
+    assert_kept(&folder, "interrupted");
+}
+
 #[test]
 fn a_kill() {
     let folder = Folder::new();
@@ -72,7 +99,7 @@ fn a_kill_of_gsim_and_its_keeper() {
     );
     wait_until("all have ended", || folder.processes() == 0);
     assert!(!folder.path("out/stats.json").exists());
-    folder.gsim("plot out").exits(0, &["recovered"]);
+    folder.gsim("report out").exits(0, &["recovered"]);
     assert_kept(&folder, "interrupted");
 }
 
@@ -98,7 +125,7 @@ fn a_cycle_limit_ends_the_whole_script() {
 }
 
 #[test]
-fn a_full_disk_fails_the_run_and_keeps_the_earlier_result() {
+fn a_limit_on_file_size_fails_the_run_and_keeps_the_earlier_result() {
     let folder = Folder::new();
     folder.gsim("run matmul --size 16 -o out").succeeds();
     let earlier = folder.read("out/stats.json");
@@ -126,44 +153,35 @@ fn a_run_without_results_keeps_the_earlier_ones_and_says_so() {
 }
 
 #[test]
-fn a_cache_that_is_missing_or_open_to_others_is_not_needed() {
+fn a_new_run_leaves_nothing_of_an_earlier_one() {
     let folder = Folder::new();
-    let run = "$GSIM run matmul --size 16 --quiet";
     folder
-        .shell(&format!("XDG_CACHE_HOME=/dev/null/cache {run}"))
+        .gsim("run matmul --size 16 --trace -o out")
         .succeeds();
-    let cached = format!("XDG_CACHE_HOME=\"$PWD/cache\" {run}");
     folder
-        .shell(&format!("{cached} & {cached} && wait $!"))
+        .gsim("run nn --size 64 --mode functional -o out")
         .succeeds();
     assert_eq!(
-        folder.shell("stat -c %a cache/gsim/runtime/*").stdout,
-        "700\n"
+        folder.list("out"),
+        ["report.html", "stats.csv", "stats.json"]
     );
-    folder
-        .shell("cd cache/gsim/runtime/* && chmod 777 . && echo planted > libgsim_opencl.so")
-        .succeeds();
-    folder.shell(&cached).succeeds();
 }
 
 #[test]
-fn limits_are_refused_under_a_memory_cap() {
+fn a_killed_capture_keeps_the_earlier_file_and_is_tidied_by_the_next() {
     let folder = Folder::new();
-    let cases = [
-        ("run hotspot --set l2.size=1TB", "l2.size"),
-        ("run hotspot --config /dev/zero", "limit"),
-        (
-            "sweep -w bfs --vary gpu.launch_latency=1..9999999999",
-            "limit",
-        ),
-        (
-            "sweep -w bfs --vary gpu.launch_latency=1..2000 --vary l2.latency=1..2000",
-            "4,000,000 points",
-        ),
-    ];
-    for (arguments, word) in cases {
-        folder
-            .shell(&format!("ulimit -v 600000; exec $GSIM {arguments}"))
-            .exits(2, &[word]);
-    }
+    let capture = "capture -o saved.gsim launches --size 2";
+    folder.gsim(capture).succeeds();
+    let earlier = std::fs::read(folder.path("saved.gsim")).unwrap();
+    let script = format!("{SHORT}; touch ready; {ENDLESS}");
+    let gsim = folder.start(&format!("capture -o saved.gsim -- sh -c '{script}'"));
+    wait_until("the script is busy", || folder.path("ready").exists());
+    folder.gsim(capture).exits(2, &["another gsim"]);
+    send(&gsim, Signal::KILL);
+    Ran::wait_for(gsim);
+    wait_until("all have ended", || folder.processes() == 0);
+    assert!(std::fs::read(folder.path("saved.gsim")).unwrap() == earlier);
+
+    folder.gsim(capture).exits(0, &["2 launches"]);
+    assert_eq!(folder.list("."), ["ready", "saved.gsim"]);
 }

@@ -1,5 +1,7 @@
 //! `gsim capture`: saves what a program asks of the GPU, for `gsim run FILE` to replay.
 
+mod scratch;
+
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -9,6 +11,7 @@ use sim_core::Mode;
 use sim_io::capture::{self, Recorder};
 use sim_io::results::Status;
 
+use self::scratch::Scratch;
 use super::run::TargetArgs;
 use crate::exit::Exit;
 use crate::host::{CAPTURE_EXTENSION, Run, Streams};
@@ -55,24 +58,21 @@ pub fn run(mut args: Args, ui: Ui) -> Result<Exit> {
         ..RunArgs::default()
     };
     let settings = run.settings()?;
-    let mut host = args.target.host(&settings)?;
+    let mut host = args.target.host(&settings, ui)?;
     let name = host.workload.name.clone();
     if host.capture().is_some() {
         bail!("{name} is a capture already; `gsim run` replays it");
     }
-    let out = args.out.unwrap_or_else(|| unused_name(&name));
-    check_replaceable(&out)?;
-
-    // Beside the capture, where there is room for what it holds.
-    let absolute = std::path::absolute(&out)?;
-    let scratch = tempfile::Builder::new()
-        .prefix(".capture-")
-        .tempdir_in(absolute.parent().unwrap_or(&absolute))
-        .map_err(|error| {
-            anyhow::anyhow!("{}: cannot be written: {}", out.display(), error.kind())
-        })?;
-    let parts = scratch.path().join("parts");
-    std::fs::create_dir(&parts).with_context(|| format!("cannot write {}", parts.display()))?;
+    let (out, scratch) = match args.out {
+        Some(out) => {
+            check_replaceable(&out)?;
+            let scratch = Scratch::claim(&out)?;
+            let busy = || format!("another gsim is capturing to {}", out.display());
+            (out.clone(), scratch.with_context(busy)?)
+        }
+        None => claim_unused(&name)?,
+    };
+    let parts = scratch.parts();
     host.environment
         .extend(Recorder::environment(&parts, first_launch));
 
@@ -89,7 +89,7 @@ pub fn run(mut args: Args, ui: Ui) -> Result<Exit> {
         progress: !ui.quiet,
         timeout: None,
     };
-    let finished = run.execute()?;
+    let finished = (run.execute()).with_context(|| format!("{} was not written", out.display()))?;
     if let Some(error) = &finished.outcome.error {
         ui.error(error);
     }
@@ -138,11 +138,16 @@ pub fn run(mut args: Args, ui: Ui) -> Result<Exit> {
     Ok(finished.exit)
 }
 
-fn unused_name(program: &str) -> PathBuf {
-    let numbered = (2..).map(|number| format!("{program}-{number}"));
-    let stems = [program.to_owned()].into_iter().chain(numbered);
-    let mut paths = stems.map(|stem| PathBuf::from(format!("{stem}.{CAPTURE_EXTENSION}")));
-    paths.find(|path| !path.exists()).unwrap_or_default()
+fn claim_unused(program: &str) -> Result<(PathBuf, Scratch)> {
+    let mut out = PathBuf::from(format!("{program}.{CAPTURE_EXTENSION}"));
+    let mut number = 1;
+    loop {
+        if let Some(scratch) = Scratch::claim(&out)?.filter(|_| !out.exists()) {
+            return Ok((out, scratch));
+        }
+        number += 1;
+        out = format!("{program}-{number}.{CAPTURE_EXTENSION}").into();
+    }
 }
 
 /// A slip of the hand must not replace the program or its input.

@@ -1,0 +1,28 @@
+//! Whole files, up to a limit, so that a wrong path cannot fill memory.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use sim_base::Bytes;
+
+use crate::Error;
+
+const LARGEST_BINARY: Bytes = Bytes(256 << 20);
+
+/// Reads the file of a kernel binary.
+pub fn read_binary(path: &Path) -> Result<Vec<u8>, Error> {
+    read(path, LARGEST_BINARY)
+}
+
+pub(crate) fn read(path: &Path, limit: Bytes) -> Result<Vec<u8>, Error> {
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(limit.0).read_to_end(&mut bytes))
+        .map_err(|error| Error::in_file(path, error))?;
+    if bytes.len() as u64 == limit.0 {
+        let reason = format!("is too large; the limit is {limit}");
+        return Err(Error::in_file(path, reason));
+    }
+    Ok(bytes)
+}
