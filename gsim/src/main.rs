@@ -2,13 +2,15 @@
 //!
 //! Each subcommand is a file in `commands/`. It returns an [`Exit`], or an error that is shown as
 //! one message. Simulations run in child processes, never in this one.
+//!
+//! `options` holds the flags that subcommands share, `host` starts and follows one program, and
+//! `sweep` plans and runs many.
 
 mod commands;
 mod exit;
 mod host;
-mod inspect;
-mod multi2sim;
 mod options;
+mod parallel;
 mod signals;
 mod sweep;
 mod ui;

@@ -1,5 +1,8 @@
 //! Plots and HTML reports.
 //!
+//! `analysis` reaches the verdicts. `plot` and `page` draw one run; `sweep` compares many, in the
+//! print-sized charts of `figure`. Only gsim itself uses this crate, and its API is not stable.
+//!
 //! Invariants:
 //! - Everything is made from saved results alone; this crate never simulates.
 //! - A page is one file that asks the network for nothing.

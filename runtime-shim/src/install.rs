@@ -3,21 +3,43 @@
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
-use std::{env, fs, io};
+use std::{env, fs};
+
+use sim_io::{Error, atomic};
 
 const SHIM: &str = "libgsim_opencl.so";
 const VENDORS: &str = "vendors";
 const FRONT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libOpenCL.so.1"));
 
 /// Fills `folder`, an absolute path, from `library`: the bytes of this crate's shared library.
-pub fn install(folder: &Path, library: &[u8]) -> io::Result<()> {
-    let shim = folder.join(SHIM);
-    fs::create_dir_all(folder.join(VENDORS))?;
-    fs::write(&shim, library)?;
-    fs::write(folder.join("libOpenCL.so.1"), FRONT)?;
-    fs::write(folder.join("libOpenCL.so"), FRONT)?;
-    let entry = [shim.as_os_str().as_bytes(), b"\n"].concat();
-    fs::write(folder.join(VENDORS).join("gsim.icd"), entry)
+///
+/// Only what is missing or cut short is written, and each file appears whole, so any number of
+/// processes may do this while others use the folder.
+pub fn install(folder: &Path, library: &[u8]) -> Result<(), Error> {
+    let (shim, vendors) = (folder.join(SHIM), folder.join(VENDORS));
+    for (name, bytes) in [
+        (SHIM, library),
+        ("libOpenCL.so.1", FRONT),
+        ("libOpenCL.so", FRONT),
+    ] {
+        let path = folder.join(name);
+        if !path
+            .metadata()
+            .is_ok_and(|file| file.len() == bytes.len() as u64)
+        {
+            atomic::write(&path, bytes)?;
+        }
+    }
+    // The folder may have been moved since this was written.
+    let (icd, entry) = (
+        vendors.join("gsim.icd"),
+        [shim.as_os_str().as_bytes(), b"\n"].concat(),
+    );
+    if !fs::read(&icd).is_ok_and(|written| written == entry) {
+        fs::create_dir_all(&vendors).map_err(|error| Error::in_file(&vendors, error))?;
+        atomic::write(&icd, entry)?;
+    }
+    Ok(())
 }
 
 /// The variables that make the shim installed in `folder` a program's only OpenCL platform.

@@ -7,12 +7,11 @@ use std::process::Command;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, bail};
-use sim_io::{atomic, private};
+use rustix::fs::{StatVfsMountFlags, statvfs};
+use sim_io::private;
 
 static SHIM: (&[u8], u64) = shim_embed::shim!();
 
-/// Written last, with the folder's path: a folder without it is not trusted.
-const STAMP: &str = "complete";
 /// Libraries of other gsim builds are deleted once they have lain unused for this long.
 const KEEP_UNUSED: Duration = Duration::from_secs(30 * 24 * 3600);
 
@@ -62,16 +61,13 @@ fn unpack(folder: &Path) -> Result<PathBuf> {
         );
     }
     private::ensure(folder)?;
-    let (stamp, name) = (folder.join(STAMP), folder.as_os_str().as_bytes());
-    let is_complete = || fs::read(&stamp).is_ok_and(|stamped| stamped == name);
-    if !is_complete() {
-        let lock = File::create(folder.join("lock"))?;
-        lock.lock()?;
-        if !is_complete() {
-            gsim_opencl::install(folder, SHIM.0)?;
-            atomic::write(&stamp, name)?;
-        }
+    if statvfs(folder)?.f_flag.contains(StatVfsMountFlags::NOEXEC) {
+        bail!(
+            "{}: is on a file system that is mounted noexec",
+            folder.display()
+        );
     }
+    gsim_opencl::install(folder, SHIM.0)?;
     Ok(folder.into())
 }
 

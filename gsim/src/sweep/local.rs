@@ -1,7 +1,6 @@
 //! Runs points on this computer, several at a time.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::{fs, thread};
+use std::fs;
 
 use anyhow::{Context, Result};
 use sim_base::Rng;
@@ -9,7 +8,7 @@ use sim_io::results::Status;
 
 use super::progress::Progress;
 use super::{Plan, Point, Store};
-use crate::signals;
+use crate::parallel;
 use crate::ui::Ui;
 
 /// Holds the points that are running. Whatever is in it at the start was left by a kill.
@@ -21,13 +20,8 @@ pub fn run(plan: &Plan, store: &Store, points: &[Point], jobs: usize, ui: Ui) ->
     let _ = fs::remove_dir_all(&scratch);
     fs::create_dir_all(&scratch).with_context(|| format!("cannot make {}", scratch.display()))?;
 
-    let queue = crossbeam_queue::SegQueue::new();
-    shuffled(points)
-        .into_iter()
-        .for_each(|point| queue.push(point));
     let progress = Progress::new(points.len(), ui);
-    let cannot_save = AtomicBool::new(false);
-    let run_point = |point: Point| -> Result<()> {
+    let run_point = |&point: &Point| -> Result<()> {
         let attempt = Store::attempt(plan, point, &scratch)?;
         if attempt.record.outcome.status != Status::Interrupted {
             store.keep(&attempt)?;
@@ -39,21 +33,7 @@ pub fn run(plan: &Plan, store: &Store, points: &[Point], jobs: usize, ui: Ui) ->
         }
         Ok(())
     };
-    let work = || {
-        let goes_on = || signals::stop_request().is_none() && !cannot_save.load(Relaxed);
-        let mut points = std::iter::from_fn(|| goes_on().then(|| queue.pop()).flatten());
-        points
-            .try_for_each(run_point)
-            .inspect_err(|_| cannot_save.store(true, Relaxed))
-    };
-    let result = thread::scope(|scope| {
-        let workers: Vec<_> = (0..jobs.min(points.len()))
-            .map(|_| scope.spawn(work))
-            .collect();
-        workers
-            .into_iter()
-            .try_for_each(|worker| worker.join().expect("a worker does not panic"))
-    });
+    let result = parallel::map(&shuffled(points), jobs, run_point).map(drop);
     let _ = fs::remove_dir_all(&scratch);
     result.context("the sweep stopped; its finished points are kept, so run it again to go on")
 }

@@ -1,8 +1,8 @@
 //! The OpenCL entry points, looked up at run time so that building needs no OpenCL package.
 
-use std::ffi::{OsStr, c_char, c_void};
+use std::ffi::{c_char, c_void};
 
-use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LOCAL, RTLD_NOW};
+use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_NOW};
 
 use super::Error;
 
@@ -81,20 +81,12 @@ entry_points! {
 impl Api {
     /// Binds as a program linked to `libOpenCL.so.1` would, so a preloaded implementation wins.
     pub(super) fn system() -> Result<Api, Error> {
-        keep_loaded(OsStr::new("libOpenCL.so.1"), RTLD_GLOBAL)?;
+        // SAFETY: an OpenCL library's initialisers have no preconditions.
+        let library = unsafe { Library::open(Some("libOpenCL.so.1"), RTLD_NOW | RTLD_GLOBAL) }?;
+        // OpenCL implementations own threads, so they are never unloaded.
+        std::mem::forget(library);
         Ok(Api::resolve(&Library::this())?)
     }
-
-    pub(super) fn from_library(path: &OsStr) -> Result<Api, Error> {
-        Ok(Api::resolve(keep_loaded(path, RTLD_LOCAL)?)?)
-    }
-}
-
-/// OpenCL implementations own threads, so they are never unloaded.
-fn keep_loaded(path: &OsStr, scope: i32) -> Result<&'static Library, Error> {
-    // SAFETY: an OpenCL library's initialisers have no preconditions.
-    let library = unsafe { Library::open(Some(path), RTLD_NOW | scope) }?;
-    Ok(Box::leak(Box::new(library)))
 }
 
 /// Holds one reference to an OpenCL object.

@@ -3,7 +3,6 @@
 use std::cell::Cell;
 use std::ffi::c_void;
 use std::marker::PhantomData;
-use std::path::Path;
 use std::ptr::{self, null, null_mut};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
@@ -25,8 +24,7 @@ pub struct Gpu {
 
 /// The time that launches have taken so far.
 #[derive(Clone, Copy, Debug, Default)]
-#[non_exhaustive]
-pub struct KernelTime {
+pub(crate) struct KernelTime {
     pub launches: u64,
     /// On the host's clock, from enqueueing each launch until it finished.
     pub wall: Duration,
@@ -37,15 +35,7 @@ pub struct KernelTime {
 impl Gpu {
     /// Opens the implementation that a program linked to `libOpenCL.so.1` would get.
     pub fn open() -> Result<Gpu, Error> {
-        Gpu::with_api(Api::system()?)
-    }
-
-    /// Opens the implementation in one shared library.
-    pub fn open_library(path: &Path) -> Result<Gpu, Error> {
-        Gpu::with_api(Api::from_library(path.as_os_str())?)
-    }
-
-    fn with_api(api: Api) -> Result<Gpu, Error> {
+        let api = Api::system()?;
         let (mut platform, mut device) = (null_mut(), null_mut());
         // SAFETY: each call is asked for one handle and given room for one.
         unsafe {
@@ -183,7 +173,7 @@ impl Gpu {
     }
 
     /// The time of all launches so far.
-    pub fn kernel_time(&self) -> KernelTime {
+    pub(crate) fn kernel_time(&self) -> KernelTime {
         self.time.get()
     }
 

@@ -22,7 +22,7 @@ mod range;
 
 pub use argument::{Argument, Buffer, Bytes, Local};
 pub use error::Error;
-pub use gpu::{Gpu, KernelTime};
+pub use gpu::Gpu;
 pub use image::{Addressing, Channel, Image, Sampler};
 pub use program::{Kernel, Program};
 pub use range::Range;

@@ -6,7 +6,6 @@ mod ranking;
 use std::fs::File;
 use std::num::NonZeroUsize;
 use std::path::Path;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::thread;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -22,8 +21,8 @@ use super::run::TargetArgs;
 use crate::exit::Exit;
 use crate::host::{Host, OutputFolder, Run, Streams};
 use crate::options::RunArgs;
-use crate::signals;
 use crate::ui::Ui;
+use crate::{parallel, signals};
 
 const LOG_FILE: &str = "output.log";
 const RANKING_FILE: &str = "explain.json";
@@ -100,11 +99,11 @@ pub fn run(args: Args, ui: Ui) -> Result<Exit> {
     } else {
         ProgressBar::new(CHANGES.len() as u64)
     };
-    let trials = in_parallel(jobs, |change| {
+    let trials = parallel::map(CHANGES, jobs, |change| {
         let trial = Trial::new(change, measure(change, &host, &settings, out), &baseline);
         bar.inc(1);
-        trial
-    });
+        Ok(trial)
+    })?;
     bar.finish_and_clear();
     if let Some(signal) = signals::stop_request() {
         ui.error(format_args!(
@@ -154,26 +153,4 @@ fn measure(
         assignments,
         finished.results.context("no kernel was launched")?,
     ))
-}
-
-/// Tries every change, unless gsim is told to stop, and gives the trials in the changes' order.
-fn in_parallel(jobs: usize, try_change: impl Fn(&Change) -> Trial + Sync) -> Vec<Trial> {
-    let next = AtomicUsize::new(0);
-    let work = || {
-        let indices = std::iter::repeat_with(|| next.fetch_add(1, Relaxed));
-        let wanted =
-            indices.take_while(|&index| index < CHANGES.len() && signals::stop_request().is_none());
-        wanted
-            .map(|index| (index, try_change(&CHANGES[index])))
-            .collect::<Vec<_>>()
-    };
-    let mut trials: Vec<_> = thread::scope(|scope| {
-        let workers: Vec<_> = (0..jobs).map(|_| scope.spawn(work)).collect();
-        workers
-            .into_iter()
-            .flat_map(|worker| worker.join().expect("a trial does not panic"))
-            .collect()
-    });
-    trials.sort_by_key(|(index, _)| *index);
-    trials.into_iter().map(|(_, trial)| trial).collect()
 }

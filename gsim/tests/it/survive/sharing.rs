@@ -24,6 +24,19 @@ fn a_cache_that_is_missing_or_open_to_others_is_not_needed() {
 }
 
 #[test]
+fn a_cache_that_was_purged_in_part_or_moved_is_mended() {
+    let folder = Folder::new();
+    let run = |cache| format!("XDG_CACHE_HOME=\"$PWD/{cache}\" $GSIM run matmul --size 16");
+    folder.shell(&run("old")).succeeds();
+    let purge = "mv old new && cd new/gsim/runtime/* && rm libOpenCL.so.1 && : > libgsim_opencl.so";
+    folder.shell(purge).succeeds();
+    folder.shell(&run("new")).succeeds();
+    folder
+        .shell("cat new/gsim/runtime/*/vendors/*")
+        .prints(&["/new/gsim/runtime/"]);
+}
+
+#[test]
 #[ignore = "needs clang-15, lld-15 and rocm-device-libs"]
 fn many_runs_share_one_new_cache() {
     let folder = Folder::new();

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use sim_core::inspect::TraceOptions;
 use sim_core::{Config, Mode, Options};
 
-use crate::options::parse_count;
+use super::parse_count;
 
 /// A page of more than this is too slow to open.
 const LARGEST_TRACE: u64 = 2_000_000;

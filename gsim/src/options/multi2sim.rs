@@ -7,7 +7,7 @@ use anyhow::Result;
 use sim_core::{Config, Mode};
 use sim_io::import::Machine;
 
-use crate::options::{MachineArgs, config_name};
+use super::{MachineArgs, config_name};
 use crate::ui::Ui;
 
 #[derive(clap::Args, Clone, Debug, Default)]

@@ -1,5 +1,8 @@
 //! Options that several subcommands share. Flatten one into a subcommand's `Args`.
 
+mod inspect;
+mod multi2sim;
+
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
@@ -9,8 +12,8 @@ use sim_io::config::{self, Assignment};
 use sim_io::kernel_paths::KernelPaths;
 use sim_io::run::Settings;
 
-use crate::inspect::InspectArgs;
-use crate::multi2sim::Multi2SimArgs;
+use self::inspect::InspectArgs;
+use self::multi2sim::Multi2SimArgs;
 
 /// The name of the machine that is used when none is given.
 pub const DEFAULT_CONFIG: &str = "hd7970";
