@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 
 use serde_json::Value;
 
+use crate::markdown::Page;
 use crate::support::{Folder, in_repository};
 
 struct Lab {
@@ -23,12 +24,9 @@ impl Lab {
             let name = format!("docs/labs/kernels/{}", entry.file_name().display());
             folder.write(&name, fs::read(entry.path()).unwrap());
         }
-        let page = fs::read_to_string(in_repository("docs/labs").join(page)).unwrap();
-        for script in page
-            .split("```sh\n")
-            .skip(1)
-            .filter_map(|rest| rest.split("```").next())
-        {
+        let path = format!("docs/labs/{page}");
+        let page = fs::read_to_string(in_repository(&path)).unwrap();
+        for script in Page::read(&path).code("sh") {
             let setup = "set -e; export GSIM_CLANG=/nowhere/clang PATH=\"${GSIM%/*}\"";
             folder.shell(&format!("{setup}\n{script}")).succeeds();
         }

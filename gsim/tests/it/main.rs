@@ -12,6 +12,7 @@ mod labs;
 mod launch;
 mod machines;
 mod manual;
+mod markdown;
 mod multi2sim;
 mod pages;
 mod plots;

@@ -1,67 +1,158 @@
-//! The commands that the manual shows.
+//! Every page of the manual: its commands run, and what it names exists.
+//!
+//! Commands stand in `sh` blocks. One that this test does not run has a comment above it:
+//! `<!-- run by .ci/run -->`, or `<!-- not run: WHY -->`. A command that is meant to fail its
+//! check ends in `# exits with 1`.
 
 use std::fs;
+use std::path::Path;
 
+use crate::markdown::Page;
 use crate::support::{Folder, in_repository};
 
-/// Runs a page's `sh` blocks in order. A `toml` block that starts with `# NAME.toml` is that file.
-fn follow(page: &str) {
+const RUN_BY_CI: &str = "run by .ci/run";
+const NOT_RUN: &str = "not run: ";
+
+/// A folder with the repository's examples, and the files that pages take the reader to have.
+fn readers_folder() -> Folder {
     let folder = Folder::new();
-    std::os::unix::fs::symlink(in_repository("examples"), folder.path("examples")).unwrap();
-    let text = fs::read_to_string(in_repository(page)).unwrap();
-    let mut scripts = 0;
-    for block in text.split("```").skip(1).step_by(2) {
-        let (language, code) = block.split_once('\n').unwrap();
-        let file = code.lines().next().and_then(|line| line.strip_prefix("# "));
-        match (language, file) {
-            ("toml", Some(name)) if name.ends_with(".toml") => folder.write(name, code),
-            ("sh", _) => {
-                folder
-                    .shell(&format!("set -e; PATH=\"${{GSIM%/*}}:$PATH\"\n{code}"))
-                    .succeeds();
-                scripts += 1;
-            }
-            _ => {}
-        }
+    for name in ["docs", "examples", "studies"] {
+        std::os::unix::fs::symlink(in_repository(name), folder.path(name)).unwrap();
     }
-    assert!(scripts > 0, "{page} shows no commands");
+    folder.compile_c("examples/program/program.c", "-o program -lOpenCL");
+    folder.copy("isa-si/tests/fixtures/count.bin", "kernels.bin");
+    folder.copy("sim-io/src/import/tests/kernelPaths.dat", "kernelPaths.dat");
+    folder.copy("sim-io/src/import/tests/si-config.ini", "si-config");
+    folder.copy("sim-io/src/import/tests/mem-config.ini", "mem-config");
+    folder
+}
+
+/// Runs a page's blocks in order. A `toml` block that starts with `# NAME.toml` is that file.
+fn follow(page: &Page) {
+    let folder = readers_folder();
+    for block in page.blocks.iter().filter(|block| block.mark.is_none()) {
+        let code = &block.code;
+        let file = code.lines().next().and_then(|line| line.strip_prefix("# "));
+        let script = match (&*block.language, file) {
+            ("toml", Some(name)) if name.ends_with(".toml") => {
+                folder.write(name, code);
+                continue;
+            }
+            ("python", _) => {
+                folder.write("script.py", code);
+                "/usr/bin/python3 script.py"
+            }
+            ("sh", _) => code,
+            _ => continue,
+        };
+        let script = script.replace("# exits with 1", "&& exit 9 || [ $? = 1 ]");
+        let ran = folder.shell(&format!("set -e; PATH=\"${{GSIM%/*}}:$PATH\"\n{script}"));
+        assert_eq!(ran.code, Some(0), "{}:\n{code}{ran:#?}", page.path);
+    }
 }
 
 #[test]
-#[ignore = "needs clinfo"]
-fn the_commands_of_the_manual_run() {
-    for page in [
-        "running",
-        "configuration",
-        "results",
-        "sweeps",
-        "memory-system",
-        "extending",
-        "inspecting",
-        "debugging",
-    ] {
-        follow(&format!("docs/{page}.md"));
+#[ignore = "needs clang-15, clinfo, ocl-icd-opencl-dev and python3-pandas"]
+fn the_commands_of_every_page_run() {
+    Page::all().iter().for_each(follow);
+}
+
+#[test]
+fn no_command_escapes_being_run() {
+    let ci = fs::read_to_string(in_repository(".ci/run")).unwrap();
+    for page in Page::all() {
+        for block in &page.blocks {
+            let place = format!("{}:\n{}", page.path, block.code);
+            let mut lines = block.code.lines().map(str::trim);
+            match (&*block.language, block.mark.as_deref()) {
+                ("sh" | "python", None) => {}
+                ("sh", Some(RUN_BY_CI)) => {
+                    let is_in_ci = |line| ci.lines().any(|own| own == line);
+                    assert!(lines.all(is_in_ci), ".ci/run lacks a line of {place}");
+                }
+                ("sh", Some(mark)) => assert!(mark.starts_with(NOT_RUN), "unknown mark in {place}"),
+                ("" | "text" | "asm" | "rust" | "toml", None) => {
+                    let starts = ["$ ", "./", "cargo ", "gsim ", "scripts/"];
+                    let is_command =
+                        |line: &str| starts.iter().any(|start| line.starts_with(start));
+                    assert!(!lines.any(is_command), "not in an `sh` block: {place}");
+                }
+                (language, _) => panic!("no test runs the `{language}` block in {place}"),
+            }
+        }
+    }
+}
+
+/// This covers the commands in sentences, and in blocks that are not run.
+#[test]
+fn the_subcommands_and_options_that_are_shown_exist() {
+    let folder = Folder::new();
+    for page in Page::all() {
+        let in_blocks = page.blocks.iter().flat_map(|block| block.code.lines());
+        let shown = in_blocks.chain(page.snippets.iter().map(String::as_str));
+        for command in shown.filter_map(|line| line.strip_prefix("gsim ")) {
+            let mut words = command.split_whitespace().take_while(|word| *word != "--");
+            let help = folder.gsim(&format!("{} --help", words.next().unwrap()));
+            assert_eq!(help.code, Some(0), "{}: gsim {command}", page.path);
+            for option in words.filter(|word| word.starts_with("--")) {
+                let name = option.split('=').next().unwrap();
+                let is_known = |help: &str| help.contains(name);
+                let of_workload = || is_known(&folder.gsim("list hotspot").stdout);
+                assert!(
+                    is_known(&help.stdout) || of_workload(),
+                    "{}: gsim {command}",
+                    page.path
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn links_lead_somewhere_and_the_readme_lists_every_page() {
+    let anchor = |heading: &String| {
+        let is_kept = |c: &char| c.is_alphanumeric() || " -_".contains(*c);
+        let kept: String = heading.chars().filter(is_kept).collect();
+        kept.to_lowercase().replace(' ', "-")
+    };
+    let readme = Page::read("README.md");
+    for page in Page::all() {
+        let folder = Path::new(&page.path).parent().unwrap();
+        let is_listed = readme.links.contains(&page.path);
+        assert!(
+            is_listed || folder != Path::new("docs"),
+            "README.md lacks {}",
+            page.path
+        );
+        for link in page.links.iter().filter(|link| !link.contains("://")) {
+            let (file, heading) = link.split_once('#').unwrap_or((link, ""));
+            let target = match file {
+                "" => page.path.clone(),
+                _ => folder.join(file).display().to_string(),
+            };
+            let has_heading = || {
+                Page::read(&target)
+                    .headings
+                    .iter()
+                    .map(anchor)
+                    .any(|name| name == heading)
+            };
+            let exists = in_repository(&target).exists() && (heading.is_empty() || has_heading());
+            assert!(exists, "{}: {link}", page.path);
+        }
     }
 }
 
 /// Each `rust` block starts with a comment that names the file that it is taken from.
 #[test]
-fn the_examples_of_extending_are_the_compiled_code() {
+fn the_examples_in_rust_are_the_compiled_code() {
     let words = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
-    let page = fs::read_to_string(in_repository("docs/extending.md")).unwrap();
-    let blocks: Vec<_> = page.split("```rust\n// ").skip(1).collect();
+    let pages = Page::all();
+    let blocks: Vec<_> = pages.iter().flat_map(|page| page.code("rust")).collect();
     assert!(!blocks.is_empty());
     for block in blocks {
-        let (file, rest) = block.split_once('\n').unwrap();
-        let example = words(rest.split_once("```").unwrap().0);
+        let (file, example) = block.strip_prefix("// ").unwrap().split_once('\n').unwrap();
         let source = words(&fs::read_to_string(in_repository(file)).unwrap());
-        assert!(source.contains(&example), "{file} lacks: {example}");
+        assert!(source.contains(&words(example)), "{file} lacks: {example}");
     }
-}
-
-#[test]
-#[ignore = "needs clang-15, lld-15 and rocm-device-libs"]
-fn the_commands_that_compile_run() {
-    follow("docs/kernels.md");
-    follow("docs/launch.md");
 }
