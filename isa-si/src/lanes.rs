@@ -4,7 +4,8 @@ use std::ops::{Index, IndexMut};
 
 use bytemuck::{Pod, Zeroable};
 
-pub(crate) const LANES: usize = 64;
+/// The work-items of a wavefront.
+pub const LANES: usize = 64;
 /// The mask with every lane active.
 pub(crate) const ALL: u64 = u64::MAX;
 

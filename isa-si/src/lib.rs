@@ -31,6 +31,7 @@ mod wavefront;
 pub use context::{AccessKind, Context, Fault, Flow, Footprint, SCRATCH_BASE};
 pub use host::{FloatEnv, HostCpu};
 pub use instruction::{Instruction, Rate, Unit};
+pub use lanes::LANES;
 pub use memory::WriteLog;
 pub use program::{Line, Program, disassemble};
 pub use registers::{NamedRegisters, Registers};

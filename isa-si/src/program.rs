@@ -98,10 +98,11 @@ impl Program {
             .unwrap_or_default()
     }
 
-    /// Whether an instruction reads memory or LDS, changes neither, and may be given cached data.
-    pub fn is_plain_read(&self, index: u32) -> bool {
+    /// Whether an instruction accesses memory or LDS in a way that cannot wait for another
+    /// wavefront: it is no coherent load, and no atomic that returns a value.
+    pub fn is_plain_access(&self, index: u32) -> bool {
         self.parsed(index)
-            .is_some_and(|parsed| parsed.is_plain_read())
+            .is_some_and(|parsed| parsed.is_plain_access())
     }
 
     fn parsed(&self, index: u32) -> Option<Parsed> {

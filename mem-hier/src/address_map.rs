@@ -41,7 +41,7 @@ impl AddressMap {
             Scheme::RoundRobin => self.channels.divide(block),
             Scheme::Hashed => {
                 let (round, _) = self.channels.divide(block);
-                let start = round.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40;
+                let start = sim_base::spread(round, 24);
                 (round, self.channels.divide(block + start).1)
             }
             Scheme::Quadrants => {

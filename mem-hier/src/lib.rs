@@ -26,7 +26,7 @@ mod support;
 use sim_base::Hertz;
 
 pub use cache::{PrefetchPolicy, ReplacementPolicy};
-pub use cluster::ClusterCaches;
+pub use cluster::{ClusterCaches, Heard};
 pub use config::{
     ChannelMap, DramConfig, DramDevice, DramStandard, L2Config, MemoryConfig, NetworkConfig,
     PagePolicy, PartialWrites, ReadOnlyCacheConfig, Topology, VectorCacheConfig, WritePolicy,

@@ -293,7 +293,7 @@ fn visits<'a, I: Iterator<Item = &'a (Cycle, Note)>>(
     let mut visits = HashMap::<_, VecDeque<_>>::new();
     for &(time, note) in notes() {
         let Note::LookedUp {
-            access: Access { ticket, line, .. },
+            access: Access { ticket, target, .. },
             arrived,
             lookup,
         } = note
@@ -309,7 +309,12 @@ fn visits<'a, I: Iterator<Item = &'a (Cycle, Note)>>(
         let mut stages = vec![(Stage::Request, arrived), (Stage::L2Queue, time)];
         stages.extend((lookup == Lookup::Waiting).then_some((Stage::Dram, answered)));
         stages.extend([(Stage::L2, ready), (Stage::Reply, returned)]);
-        let place = (source_of(&ticket), ticket.slice, line, ticket.kind as u8);
+        let place = (
+            source_of(&ticket),
+            ticket.slice,
+            target.line(),
+            ticket.kind as u8,
+        );
         visits.entry(place).or_default().push_back(Visit {
             arrived,
             returned,

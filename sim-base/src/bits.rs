@@ -1,4 +1,4 @@
-//! Bit masks as sets.
+//! Bit masks as sets, and hashing.
 
 /// The positions of the set bits of `mask`, lowest first.
 #[inline]
@@ -8,4 +8,13 @@ pub fn set_bits(mut mask: u64) -> impl Iterator<Item = usize> {
         mask &= mask.wrapping_sub(1);
         position
     })
+}
+
+/// 2^64 over the golden ratio.
+pub(crate) const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
+
+/// A hash of `value` in `bits` bits, from 1 to 64, that spreads regular sequences evenly.
+#[inline]
+pub fn spread(value: u64, bits: u32) -> u64 {
+    value.wrapping_mul(GOLDEN) >> (u64::BITS - bits)
 }

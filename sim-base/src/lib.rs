@@ -10,7 +10,7 @@ mod rng;
 mod settings;
 mod units;
 
-pub use bits::set_bits;
+pub use bits::{set_bits, spread};
 pub use counters::{CounterInfo, CounterTable, Counters};
 pub use rng::Rng;
 pub use settings::{ConfigError, KeyInfo, Setting, ValueKind};

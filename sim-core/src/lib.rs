@@ -34,12 +34,13 @@ pub use debug::{Debugger, Machine, WavefrontView};
 pub use device::{Device, Launch, Module};
 pub use dispatch::PlacementPolicy;
 pub use error::{Error, WavefrontPlace};
-pub use isa_si::binary::{ArgValue, Binary, Grid, Kernel};
+pub use isa_si::binary::{
+    Access, AddressSpace, Arg, ArgKind, ArgValue, Binary, Grid, Image, ImageKind, Kernel, LoadError,
+};
 pub use occupancy::{Limit, Occupancy};
 pub use options::{EngineOptions, Mode, Options};
 pub use progress::{Progress, ProgressSnapshot};
 pub use stats::{KernelStats, Measurement, Timeline};
 pub use timing::{ComponentInfo, counter_catalog};
 
-/// Work-items of a wavefront.
-const LANES: usize = 64;
+use isa_si::LANES;

@@ -12,7 +12,6 @@ use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use crossbeam_utils::sync::{Parker, Unparker};
 use crossbeam_utils::{Backoff, CachePadded};
 use isa_si::FloatEnv;
 
@@ -26,7 +25,8 @@ const WAIT_SHARE: u32 = 20;
 /// A quiet host also pauses a thread now and then.
 const TOLERATED: Duration = Duration::from_millis(10);
 
-type Task<'a> = &'a (dyn Fn(usize) + Sync);
+/// Takes an item's number and the thread's.
+type Task<'a> = &'a (dyn Fn(usize, usize) + Sync);
 
 /// The items of one thread's share that nobody has begun: the first in the low half, one past the
 /// last in the high half.
@@ -83,7 +83,8 @@ impl Shared {
                 // SAFETY: this thread holds an unfinished item, so `run` has stored the pointer
                 // and is still waiting, with the task alive on its stack.
                 let task = unsafe { *self.task.load(Relaxed).cast::<Task>() };
-                if catch_unwind(AssertUnwindSafe(|| task(item * threads + owner))).is_err() {
+                if catch_unwind(AssertUnwindSafe(|| task(item * threads + owner, thread))).is_err()
+                {
                     self.panicked.store(true, Relaxed);
                 }
                 done += 1;
@@ -95,7 +96,7 @@ impl Shared {
         done > 0
     }
 
-    fn serve(&self, thread: usize, parker: &Parker) {
+    fn serve(&self, thread: usize) {
         let _float_mode = FloatEnv::enter();
         let mut idle_polls = 0;
         while !self.closing.load(Relaxed) {
@@ -105,7 +106,8 @@ impl Shared {
                 idle_polls += 1;
                 std::hint::spin_loop();
             } else {
-                parker.park();
+                // A bare futex, which holds no lock that a forked child could inherit.
+                thread::park();
                 idle_polls = 0;
             }
         }
@@ -115,7 +117,7 @@ impl Shared {
 pub(crate) struct Pool {
     shared: Arc<Shared>,
     /// Started at first need: many runs never have enough work for them.
-    workers: Option<Vec<(Unparker, JoinHandle<()>)>>,
+    workers: Option<Vec<JoinHandle<()>>>,
     /// The [`debt`](Self::debt) at the latest long wait.
     lost: Duration,
     lost_at: Instant,
@@ -157,16 +159,17 @@ impl Pool {
         self.shared.shares.len()
     }
 
-    /// Calls `on_first` on each of `first` and `on_second` on each of `second`; on all threads if
-    /// `parallel`. Put the larger jobs in `first`: threads steal from the end.
+    /// Calls `on_first` on each of `first`, with the number of the thread, and `on_second` on each
+    /// of `second`; on all threads if `parallel`. Put the larger jobs in `first`: threads steal
+    /// from the end.
     pub fn for_each<A: Send, B: Send>(
         &mut self,
         parallel: bool,
-        (first, on_first): (&mut [A], impl Fn(&mut A) + Sync),
+        (first, on_first): (&mut [A], impl Fn(&mut A, usize) + Sync),
         (second, on_second): (&mut [B], impl Fn(&mut B) + Sync),
     ) {
         if !parallel || self.threads() == 1 || self.debt() > TOLERATED {
-            first.iter_mut().for_each(on_first);
+            first.iter_mut().for_each(|item| on_first(item, 0));
             second.iter_mut().for_each(on_second);
             return;
         }
@@ -174,8 +177,8 @@ impl Pool {
         let (first, second) = (Elements(first.as_mut_ptr()), Elements(second.as_mut_ptr()));
         // SAFETY: `run` passes each index below `items` exactly once, and returns only when all
         // are done, so every element is borrowed once, within the slices' own borrow.
-        self.run(items, &|index| match index.checked_sub(split) {
-            None => on_first(unsafe { &mut *first.at(index) }),
+        self.run(items, &|index, thread| match index.checked_sub(split) {
+            None => on_first(unsafe { &mut *first.at(index) }, thread),
             Some(index) => on_second(unsafe { &mut *second.at(index) }),
         });
     }
@@ -201,7 +204,7 @@ impl Pool {
         for (thread, share) in shared.shares.iter().enumerate() {
             share.fill(items.saturating_sub(thread).div_ceil(threads));
         }
-        workers.iter().for_each(|(unparker, _)| unparker.unpark());
+        workers.iter().for_each(|worker| worker.thread().unpark());
         shared.work(0);
         let (worked, backoff) = (started.elapsed(), Backoff::new());
         while shared.unfinished.load(Acquire) > 0 {
@@ -221,15 +224,13 @@ impl Pool {
 }
 
 /// A thread that the host refuses is not missed: the others steal its share.
-fn spawn_workers(shared: &Arc<Shared>) -> Vec<(Unparker, JoinHandle<()>)> {
+fn spawn_workers(shared: &Arc<Shared>) -> Vec<JoinHandle<()>> {
     let spawn = |index| {
-        let (shared, parker) = (Arc::clone(shared), Parker::new());
-        let unparker = parker.unparker().clone();
-        let builder = thread::Builder::new().name(format!("gsim-{index}"));
-        Some((
-            unparker,
-            builder.spawn(move || shared.serve(index, &parker)).ok()?,
-        ))
+        let (shared, builder) = (Arc::clone(shared), thread::Builder::new());
+        builder
+            .name(format!("gsim-{index}"))
+            .spawn(move || shared.serve(index))
+            .ok()
     };
     (1..shared.shares.len()).filter_map(spawn).collect()
 }
@@ -237,10 +238,10 @@ fn spawn_workers(shared: &Arc<Shared>) -> Vec<(Unparker, JoinHandle<()>)> {
 impl Drop for Pool {
     fn drop(&mut self) {
         self.shared.closing.store(true, Relaxed);
-        for (unparker, thread) in self.workers.take().into_iter().flatten() {
-            unparker.unpark();
+        for worker in self.workers.take().into_iter().flatten() {
+            worker.thread().unpark();
             // A worker catches its tasks' panics, so there is nothing to pass on.
-            let _ = thread.join();
+            let _ = worker.join();
         }
     }
 }
@@ -255,7 +256,11 @@ mod tests {
             let mut pool = Pool::new(threads);
             let (mut words, mut bytes) = ([0u32; 5], [0u8; 2]);
             for _ in 0..200 {
-                pool.for_each(true, (&mut words, |n| *n += 1), (&mut bytes, |n| *n += 1));
+                pool.for_each(
+                    true,
+                    (&mut words, |n, _| *n += 1),
+                    (&mut bytes, |n| *n += 1),
+                );
             }
             assert_eq!((words, bytes), ([200; 5], [200; 2]));
         }
@@ -266,7 +271,7 @@ mod tests {
     fn a_panic_reaches_the_caller() {
         Pool::new(2).for_each(
             true,
-            (&mut [0, 1], |n| assert_eq!(*n, 0)),
+            (&mut [0, 1], |n, _| assert_eq!(*n, 0)),
             (&mut [(); 0], |_| ()),
         );
     }

@@ -89,24 +89,28 @@ impl Parsed {
         &OPCODES[usize::from(self.row)]
     }
 
-    pub fn is_plain_read(&self) -> bool {
-        use Direction::Load;
-        match self.opcode().action {
+    pub fn is_plain_access(&self) -> bool {
+        use Direction::Store;
+        let opcode = self.opcode();
+        match opcode.action {
             Action::ScalarLoad { .. }
-            | Action::Lds(LdsOp::Read { .. } | LdsOp::ReadPair { .. }) => true,
-            Action::Buffer(
-                BufferOp::Load { .. }
+            | Action::Lds(LdsOp::Read { .. } | LdsOp::ReadPair { .. } | LdsOp::Swizzle)
+            | Action::Buffer(
+                BufferOp::Store { .. }
                 | BufferOp::Formatted {
-                    direction: Load, ..
+                    direction: Store, ..
                 },
-            ) => !BufferWord(self.words[0]).glc(),
-            Action::Image(
-                ImageOp::Formatted(Load)
+            )
+            | Action::Image(
+                ImageOp::Formatted(Store)
                 | ImageOp::Packed {
-                    direction: Load, ..
-                }
-                | ImageOp::Sample(_),
-            ) => !ImageWord(self.words[0]).glc(),
+                    direction: Store, ..
+                },
+            ) => true,
+            Action::Lds(_) => opcode.types[0].registers() == 0,
+            // On an atomic, `glc` asks for the old value.
+            Action::Buffer(_) => !BufferWord(self.words[0]).glc(),
+            Action::Image(_) => !ImageWord(self.words[0]).glc(),
             _ => false,
         }
     }

@@ -2,11 +2,13 @@
 
 use std::ops::Range;
 
+use prefetch_index::prefetch_index;
+
 use super::atomic::Atomic;
 use super::transfer::{self, Element, Places};
 use crate::Wavefront;
 use crate::host::{Host, Task, run_on_best_host};
-use crate::lanes::Lanes;
+use crate::lanes::{LANES, Lanes};
 
 /// Stores, atomics and deferred loads, in issue order.
 #[derive(Debug, Default)]
@@ -14,6 +16,9 @@ pub struct WriteLog {
     entries: Vec<Entry>,
     /// Each entry's offsets, unless it is linear, and then its data.
     rows: Vec<Lanes>,
+    /// The entries, and their rows, that [`commit_next`](Self::commit_next) has applied.
+    applied: usize,
+    applied_rows: usize,
     written: Coverage,
 }
 
@@ -90,10 +95,16 @@ impl Coverage {
 }
 
 impl WriteLog {
+    /// The entries that wait to be applied. An instruction can make several.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.entries.len() - self.applied
+    }
+
     /// Whether a commit would do nothing.
     #[inline]
     pub fn is_empty(&self) -> bool {
-        self.entries.is_empty()
+        self.len() == 0
     }
 
     /// Host memory in use.
@@ -108,23 +119,55 @@ impl WriteLog {
         self.written.used = 0;
     }
 
+    /// Makes the writes that defer `other`'s loads defer this log's too.
+    #[inline]
+    pub fn take_overlaps_of(&mut self, other: &Self) {
+        for range in &other.written.ranges[..other.written.used] {
+            self.written.add(range);
+        }
+    }
+
     /// Applies and empties the log. `memory` and `waves` are those that the entries came from.
     #[inline]
     pub fn commit(&mut self, memory: &mut [u8], waves: &mut [Wavefront]) {
         if !self.is_empty() {
-            self.commit_entries(memory, waves);
+            self.commit_next(self.len(), memory, waves);
+            self.forget_overlaps();
         }
     }
 
-    fn commit_entries(&mut self, memory: &mut [u8], waves: &mut [Wavefront]) {
+    /// Applies the oldest `count` entries, which go on deferring the loads that they overlap.
+    pub fn commit_next(&mut self, count: usize, memory: &mut [u8], waves: &mut [Wavefront]) {
         run_on_best_host(Commit {
             log: self,
+            count,
             memory,
             waves,
         });
-        self.entries.clear();
-        self.rows.clear();
-        self.forget_overlaps();
+        if self.is_empty() {
+            self.entries.clear();
+            self.rows.clear();
+            (self.applied, self.applied_rows) = (0, 0);
+        }
+    }
+
+    /// Frees the room of applied entries in a log that never runs empty.
+    #[inline]
+    pub fn compact(&mut self) {
+        if self.applied > 0 {
+            self.entries.drain(..std::mem::take(&mut self.applied));
+            self.rows.drain(..std::mem::take(&mut self.applied_rows));
+        }
+    }
+
+    /// Asks the host to cache what the next commit reads first.
+    #[inline]
+    pub fn prefetch(&self) {
+        prefetch_index(&self.entries, self.applied);
+        let words: &[u32] = bytemuck::cast_slice(&self.rows[self.applied_rows..]);
+        for word in (0..words.len().min(2 * LANES)).step_by(16) {
+            prefetch_index(words, word);
+        }
     }
 
     #[inline(always)]
@@ -164,7 +207,8 @@ impl WriteLog {
 }
 
 struct Commit<'a> {
-    log: &'a WriteLog,
+    log: &'a mut WriteLog,
+    count: usize,
     memory: &'a mut [u8],
     waves: &'a mut [Wavefront],
 }
@@ -179,11 +223,20 @@ fn arrive(waves: &mut [Wavefront], target: Target, count: usize) -> Option<&mut 
 impl Task for Commit<'_> {
     #[inline(always)]
     fn run<H: Host>(self) {
-        let mut rows = &self.log.rows[..];
-        for entry in &self.log.entries {
+        let WriteLog {
+            entries,
+            rows,
+            applied,
+            applied_rows,
+            ..
+        } = self.log;
+        let mut rows = &rows[*applied_rows..];
+        *applied += self.count;
+        for entry in &entries[*applied - self.count..*applied] {
             let (offsets, rest) = rows.split_at(usize::from(!entry.linear));
             let (data, rest) = rest.split_at(entry.work.rows());
             rows = rest;
+            *applied_rows += offsets.len() + data.len();
             let places = match offsets.first() {
                 Some(offsets) => Places::At {
                     offsets,

@@ -1,6 +1,7 @@
 //! A cache of any level: tags, MSHRs, banks and policies. It holds no data and sends no messages;
 //! its owner gives it the next level as a [`Below`].
 
+mod mshrs;
 mod prefetch;
 mod replacement;
 mod tags;
@@ -12,9 +13,9 @@ pub use replacement::ReplacementPolicy;
 
 use crate::config::{CacheSpec, WritePolicy};
 use crate::counters::CacheCounters;
-use crate::support::{Slab, low_bits};
+use mshrs::{Mshrs, Waiters};
 use prefetch::Prefetcher;
-use tags::{Line, Place, Tags};
+use tags::{Place, Replaced, Room, Tags, Written, flag};
 
 /// The next level, at the time of an access.
 pub(crate) trait Below {
@@ -42,30 +43,20 @@ pub(crate) enum Lookup {
     Blocked,
 }
 
-#[derive(Default)]
-struct Mshr<W> {
-    since: Cycle,
-    /// None for a line that will not be kept.
-    place: Option<Place>,
-    parts: u8,
-    /// None for a prefetch.
-    first: Option<W>,
-    merged: Vec<W>,
-}
+const MOST_BANKS: usize = 64;
 
 /// `W` is what the owner needs to answer an access that had to wait.
+#[repr(C)]
 pub(crate) struct Cache<W> {
-    tags: Tags,
-    bank_free: Vec<Cycle>,
-    pub counters: CacheCounters,
-    /// The mask of a whole line's words.
-    pub all_words: u64,
+    prefetcher: Option<Box<dyn Prefetcher>>,
     ideal: bool,
     bypass: bool,
     write_policy: WritePolicy,
-    mshrs: Slab<Mshr<W>>,
-    mshr_limit: usize,
-    prefetcher: Option<Box<dyn Prefetcher>>,
+    bank_mask: u8,
+    tags: Tags,
+    mshrs: Mshrs<W>,
+    pub counters: CacheCounters,
+    bank_free: [Cycle; MOST_BANKS],
     wanted: Vec<u64>,
 }
 
@@ -73,30 +64,39 @@ impl<W: Copy + Default> Cache<W> {
     pub fn new(spec: &CacheSpec, seed: u64) -> Self {
         let prefetches = spec.prefetcher != PrefetchPolicy::Off && !spec.bypass;
         Self {
-            tags: Tags::new(spec, seed),
-            bank_free: vec![0; spec.banks as usize],
-            counters: CacheCounters::default(),
-            all_words: low_bits(spec.line.0 / 4),
+            prefetcher: prefetches.then(|| spec.prefetcher.build(spec.prefetch_degree)),
             ideal: spec.ideal,
             bypass: spec.bypass,
             write_policy: spec.write_policy,
-            mshrs: Slab::default(),
-            mshr_limit: spec.mshrs as usize,
-            prefetcher: prefetches.then(|| spec.prefetcher.build(spec.prefetch_degree)),
+            bank_mask: spec.banks as u8 - 1,
+            tags: Tags::new(spec, seed),
+            mshrs: Mshrs::new(spec.mshrs),
+            counters: CacheCounters::default(),
+            bank_free: [0; MOST_BANKS],
             wanted: Vec::new(),
         }
     }
 
-    /// When the bank of `line` can take an access.
-    #[inline]
-    pub fn bank_free(&self, line: u64) -> Cycle {
-        self.bank_free[line as usize & (self.bank_free.len() - 1)]
+    /// The mask of a whole line's words.
+    #[inline(always)]
+    pub fn all_words(&self) -> u64 {
+        self.tags.all_words
     }
 
-    #[inline]
+    #[inline(always)]
+    fn bank(&self, line: u64) -> usize {
+        usize::from(line as u8 & self.bank_mask) % MOST_BANKS
+    }
+
+    /// When the bank of `line` can take an access.
+    #[inline(always)]
+    pub fn bank_free(&self, line: u64) -> Cycle {
+        self.bank_free[self.bank(line)]
+    }
+
+    #[inline(always)]
     pub fn hold_bank(&mut self, line: u64, from: Cycle, cycles: Cycle) {
-        let bank = line as usize & (self.bank_free.len() - 1);
-        self.bank_free[bank] = from + cycles;
+        self.bank_free[self.bank(line)] = from + cycles;
         self.counters.bank_cycles += cycles;
     }
 
@@ -120,49 +120,54 @@ impl<W: Copy + Default> Cache<W> {
         let set = self.tags.set_of(line);
         let found = self.tags.find(set, line);
         if let Some(place) = found {
-            let entry = *self.tags.line(place);
-            let lookup = if words & !entry.words == 0 {
+            let flags = *self.tags.flags(place);
+            let lookup = if flags & flag::WHOLE != 0 || words & !self.tags.words(place, flags) == 0
+            {
                 self.counters.hits += 1;
                 Lookup::Done
-            } else if let Some(mshr) = entry.mshr() {
+            } else if flags & flag::FILLING != 0 {
                 self.counters.merged += 1;
-                self.mshrs[mshr].merged.push(waiter);
+                self.mshrs.merge(self.tags.mshr(place), waiter);
                 Lookup::Waiting
             } else {
-                return self.read_miss(set, found, line, waiter, below);
+                return self.read_rest(place, line, waiter, below);
             };
             self.tags.reuse(place);
-            if entry.is(Line::PREFETCHED) {
-                self.tags.line(place).unmark(Line::PREFETCHED);
+            if flags & flag::PREFETCHED != 0 {
+                *self.tags.flags(place) &= !flag::PREFETCHED;
                 self.counters.useful_prefetches += 1;
                 self.prefetch(line, below);
             }
             return lookup;
         }
-        self.read_miss(set, None, line, waiter, below)
-    }
-
-    /// `partial` is where some other words of the line are, having been written.
-    #[inline(never)]
-    fn read_miss(
-        &mut self,
-        set: u32,
-        partial: Option<Place>,
-        line: u64,
-        waiter: W,
-        below: &mut impl Below,
-    ) -> Lookup {
-        if !self.can_fetch(below) || (partial.is_none() && !self.can_insert(set, below)) {
+        if !self.can_fetch(below) {
             return Lookup::Blocked;
         }
-        self.counters.misses += 1;
-        let place = match partial {
-            Some(place) => {
-                self.tags.reuse(place);
-                place
-            }
-            None => self.insert(set, line, below),
+        self.read_miss(set, line, waiter, below)
+    }
+
+    #[inline(never)]
+    fn read_miss(&mut self, set: u32, line: u64, waiter: W, below: &mut impl Below) -> Lookup {
+        let Some(room) = self.room(set, below) else {
+            return Lookup::Blocked;
         };
+        let place = self.insert(room, line, below);
+        self.miss(line, place, waiter, below)
+    }
+
+    /// Fetches a line of which only some other words are here, having been written.
+    #[inline(never)]
+    fn read_rest(&mut self, place: Place, line: u64, waiter: W, below: &mut impl Below) -> Lookup {
+        if !self.can_fetch(below) {
+            return Lookup::Blocked;
+        }
+        self.tags.reuse(place);
+        self.miss(line, place, waiter, below)
+    }
+
+    #[inline(always)]
+    fn miss(&mut self, line: u64, place: Place, waiter: W, below: &mut impl Below) -> Lookup {
+        self.counters.misses += 1;
         self.fetch(line, Some(place), Some(waiter), below);
         if self.prefetcher.is_some() {
             self.prefetch(line, below);
@@ -197,8 +202,14 @@ impl<W: Copy + Default> Cache<W> {
         let found = self.tags.find(set, line);
         let keeps = !coherent && !self.bypass && self.write_policy != WritePolicy::WriteEvict;
         let holds_back = keeps && self.write_policy == WritePolicy::WriteBack;
+        let allocates = found.is_none() && (holds_back || (keeps && words == self.all_words()));
+        let room = if allocates {
+            self.room(set, below)
+        } else {
+            None
+        };
         let possible = match holds_back {
-            true => found.is_some() || self.can_insert(set, below),
+            true => found.is_some() || room.is_some(),
             false => below.can_write(),
         };
         if !possible {
@@ -216,16 +227,12 @@ impl<W: Copy + Default> Cache<W> {
                 self.remove(place, below);
                 None
             }
-            None => {
-                let whole = keeps && words == self.all_words && self.tags.has_room(set);
-                (holds_back || whole).then(|| self.insert(set, line, below))
-            }
+            None => room.map(|room| self.insert(room, line, below)),
         };
         if let Some(place) = place {
-            let entry = self.tags.line(place);
-            entry.words |= words;
+            self.tags
+                .add_words(place, words, if holds_back { flag::DIRTY } else { 0 });
             if holds_back {
-                entry.mark(Line::DIRTY);
                 return Lookup::Done;
             }
         }
@@ -261,7 +268,7 @@ impl<W: Copy + Default> Cache<W> {
         match found {
             _ if self.ideal => false,
             Some(place) if self.write_policy == WritePolicy::WriteBack => {
-                self.tags.line(place).mark(Line::DIRTY);
+                *self.tags.flags(place) |= flag::DIRTY;
                 false
             }
             _ => {
@@ -271,24 +278,20 @@ impl<W: Copy + Default> Cache<W> {
         }
     }
 
-    /// A part of a fetched line has come. After the last, `answer` gets each access that waited.
-    #[inline]
-    pub fn fill(&mut self, index: u16, now: Cycle, mut answer: impl FnMut(W)) {
-        let mshr = &mut self.mshrs[index];
-        mshr.parts -= 1;
-        if mshr.parts > 0 {
-            return;
+    /// A part of a fetched line has come. After the last, gives the accesses that waited.
+    #[inline(always)]
+    pub fn fill(&mut self, index: u16, now: Cycle) -> Option<Waiters<W>> {
+        let (place, waiters) = self.mshrs.fill(index)?;
+        self.counters.fetch_cycles = self.counters.fetch_cycles.wrapping_add(now);
+        if let Some(place) = place {
+            self.tags.finish_fill(place);
         }
-        self.counters.fetch_cycles += now - mshr.since;
-        if let Some(place) = mshr.place {
-            self.tags.finish_fill(place, self.all_words);
-        }
-        if let Some(waiter) = mshr.first {
-            answer(waiter);
-        }
-        mshr.merged.iter().copied().for_each(answer);
-        mshr.merged.clear();
-        self.mshrs.release(index);
+        Some(waiters)
+    }
+
+    #[inline(always)]
+    pub fn next_waiter(&mut self, waiters: &mut Waiters<W>) -> Option<W> {
+        self.mshrs.next(waiters)
     }
 
     /// Drops every line but those on their way, and writes back the written ones.
@@ -300,17 +303,14 @@ impl<W: Copy + Default> Cache<W> {
     /// Puts a whole line in the cache, taking no time and counting nothing.
     pub fn warm(&mut self, line: u64, written: bool) {
         let set = self.tags.set_of(line);
-        if self.ideal || self.bypass || !self.tags.has_room(set) {
+        let Some(room) = self.tags.room(set).filter(|_| !self.ideal && !self.bypass) else {
             return;
-        }
+        };
         let found = self.tags.find(set, line);
         let place = found.inspect(|&place| self.tags.reuse(place));
-        let place = place.unwrap_or_else(|| self.tags.insert(set, line).0);
-        let entry = self.tags.line(place);
-        entry.words = self.all_words;
-        if written && self.write_policy == WritePolicy::WriteBack {
-            entry.mark(Line::DIRTY);
-        }
+        let place = place.unwrap_or_else(|| self.tags.insert(room, line).0);
+        let is_dirty = written && self.write_policy == WritePolicy::WriteBack;
+        *self.tags.flags(place) |= flag::WHOLE | if is_dirty { flag::DIRTY } else { 0 };
     }
 
     pub fn fetching(&self) -> usize {
@@ -321,28 +321,30 @@ impl<W: Copy + Default> Cache<W> {
         self.counters.reads + self.counters.writes + self.counters.atomics
     }
 
+    /// No line may be on its way, as its time is counted from both ends.
     pub fn take_counters(&mut self) -> CacheCounters {
+        debug_assert_eq!(self.fetching(), 0);
         self.counters.accesses = self.accesses();
         std::mem::take(&mut self.counters)
     }
 
     #[inline]
     fn can_fetch(&self, below: &impl Below) -> bool {
-        self.mshrs.in_use() < self.mshr_limit && below.can_fetch()
+        self.mshrs.has_room() && below.can_fetch()
     }
 
     /// Room for a victim is needed before one is chosen, since choosing changes a policy's state.
-    #[inline]
-    fn can_insert(&self, set: u32, below: &impl Below) -> bool {
-        self.tags.has_room(set)
-            && (self.write_policy != WritePolicy::WriteBack || below.can_write())
+    #[inline(always)]
+    fn room(&self, set: u32, below: &impl Below) -> Option<Room> {
+        let can_save = self.write_policy != WritePolicy::WriteBack || below.can_write();
+        self.tags.room(set).filter(|_| can_save)
     }
 
     #[inline(always)]
-    fn insert(&mut self, set: u32, line: u64, below: &mut impl Below) -> Place {
-        let (place, victim) = self.tags.insert(set, line);
-        if let Some(victim) = victim {
-            self.counters.evictions += 1;
+    fn insert(&mut self, room: Room, line: u64, below: &mut impl Below) -> Place {
+        let (place, replaced) = self.tags.insert(room, line);
+        self.counters.evictions += u64::from(!matches!(replaced, Replaced::Nothing));
+        if let Replaced::Written(victim) = replaced {
             Self::save(victim, &mut self.counters, below);
         }
         place
@@ -355,23 +357,19 @@ impl<W: Copy + Default> Cache<W> {
     }
 
     #[inline]
-    fn save(line: Line, counters: &mut CacheCounters, below: &mut impl Below) {
-        if line.is(Line::DIRTY) {
-            counters.writebacks += 1;
-            below.write_back(line.number(), line.words);
-        }
+    fn save(line: Written, counters: &mut CacheCounters, below: &mut impl Below) {
+        counters.writebacks += 1;
+        below.write_back(line.number, line.words);
     }
 
     #[inline(always)]
     fn fetch(&mut self, line: u64, place: Option<Place>, first: Option<W>, below: &mut impl Below) {
         self.counters.fetches += 1;
-        let (index, mshr) = self.mshrs.acquire();
-        mshr.since = below.now();
-        mshr.place = place;
-        mshr.first = first;
+        self.counters.fetch_cycles = self.counters.fetch_cycles.wrapping_sub(below.now());
+        let (index, mshr) = self.mshrs.open(place, first);
         mshr.parts = below.fetch(line, index);
         if let Some(place) = place {
-            self.tags.start_fill(place, index);
+            self.tags.start_fill(place, line, index);
         }
     }
 
@@ -384,10 +382,13 @@ impl<W: Copy + Default> Cache<W> {
         for line in wanted.drain(..) {
             let set = self.tags.set_of(line);
             let absent = self.tags.find(set, line).is_none();
-            if absent && self.can_fetch(below) && self.can_insert(set, below) {
+            if absent
+                && self.can_fetch(below)
+                && let Some(room) = self.room(set, below)
+            {
                 self.counters.prefetches += 1;
-                let place = self.insert(set, line, below);
-                self.tags.line(place).mark(Line::PREFETCHED);
+                let place = self.insert(room, line, below);
+                *self.tags.flags(place) |= flag::PREFETCHED;
                 self.fetch(line, Some(place), None, below);
             }
         }

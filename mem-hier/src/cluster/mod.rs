@@ -9,18 +9,36 @@ use crate::config::{CacheSpec, MemoryConfig};
 use crate::counters::{CacheCounters, NetworkCounters};
 use crate::network::{Access, Message, Ticket};
 use crate::probe::Probe;
-use crate::support::Mailbox;
+use crate::support::{Mailbox, low_bits, set_bits};
 use crate::{Outcome, Port, Request, RequestKind};
 use port::{NetworkPort, Sender};
 
 /// The scalar and the instruction cache come first.
 pub(crate) const SHARED_CACHES: usize = 2;
 
+#[repr(C, align(64))]
 struct FirstLevel {
+    latency: Cycle,
+    port: NetworkPort,
     /// Its waiters are tokens.
     cache: Cache<u32>,
-    port: NetworkPort,
-    latency: Cycle,
+}
+
+/// The caches of a cluster that have had a reply, and so may take what they refused.
+#[derive(Clone, Copy)]
+pub struct Heard(u64);
+
+impl Heard {
+    /// Whether the scalar or the instruction cache is among them.
+    #[inline]
+    pub fn shared(self) -> bool {
+        self.0 & low_bits(SHARED_CACHES as u64) != 0
+    }
+
+    #[inline]
+    pub fn compute_units(self) -> impl Iterator<Item = usize> {
+        set_bits(self.0 >> SHARED_CACHES)
+    }
 }
 
 /// A vector L1 for each compute unit of a cluster, and the scalar and instruction caches that they
@@ -41,7 +59,8 @@ impl ClusterCaches {
             .into_iter()
             .chain(vector);
         let build = |(index, spec): (usize, CacheSpec)| {
-            let index = u8::try_from(index).expect("a cluster has at most 254 compute units");
+            assert!(index < 64, "a cluster has at most 62 compute units");
+            let index = index as u8;
             FirstLevel {
                 cache: Cache::new(&spec, u64::from(cluster) << 8 | u64::from(index)),
                 port: NetworkPort::new(config, spec.line.0, cluster, index),
@@ -57,7 +76,7 @@ impl ClusterCaches {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn open(&mut self, port: Port, now: Cycle) -> (&mut Cache<u32>, Sender<'_>, Cycle) {
         let level = &mut self.caches[match port {
             Port::Scalar => 0,
@@ -73,7 +92,7 @@ impl ClusterCaches {
     }
 
     /// Offers a request to one of the caches.
-    #[inline]
+    #[inline(always)]
     pub fn access(&mut self, port: Port, now: Cycle, request: Request) -> Outcome {
         let (cache, mut sender, latency) = self.open(port, now);
         let line = request.address >> sender.port.line_shift;
@@ -82,7 +101,7 @@ impl ClusterCaches {
             return Outcome::Busy(free);
         }
         let lookup = if request.kind == RequestKind::Read {
-            let words = request.words & cache.all_words;
+            let words = request.words & cache.all_words();
             let lookup = cache.read(line, words, request.coherent, request.token, &mut sender);
             cache.counters.reads += u64::from(lookup != Lookup::Blocked);
             cache.counters.read_hits += u64::from(lookup == Lookup::Done);
@@ -105,7 +124,7 @@ impl ClusterCaches {
     }
 
     fn write(cache: &mut Cache<u32>, sender: &mut Sender, line: u64, request: &Request) -> Lookup {
-        let words = request.words & cache.all_words;
+        let words = request.words & cache.all_words();
         assert!(words != 0, "a write touches at least one word");
         let (lookup, counter) = match request.kind {
             RequestKind::Atomic => (cache.pass_atomic(line, sender), &mut cache.counters.atomics),
@@ -127,12 +146,14 @@ impl ClusterCaches {
     /// `done` gets each completed access's token and the time, later than `now`, when its data can
     /// be used or its write is acknowledged.
     #[inline]
-    pub fn advance(&mut self, now: Cycle, mut done: impl FnMut(u32, Cycle)) {
+    pub fn advance(&mut self, now: Cycle, mut done: impl FnMut(u32, Cycle)) -> Heard {
+        let mut heard = 0;
         if self.flushed_at <= now {
             self.flushed_at = NEVER;
         }
         self.inbox.drain_before(now + 1, |reply| {
             let ticket = reply.body;
+            heard |= 1 << ticket.cache;
             let level = &mut self.caches[usize::from(ticket.cache)];
             let received = level.port.receive(reply);
             if let Some(probe) = &mut self.probe {
@@ -140,13 +161,16 @@ impl ClusterCaches {
             }
             let usable = received + level.latency;
             if ticket.kind == RequestKind::Read {
-                level
-                    .cache
-                    .fill(ticket.tag, received, |token| done(token, usable));
+                if let Some(mut waiters) = level.cache.fill(ticket.tag, received) {
+                    while let Some(token) = level.cache.next_waiter(&mut waiters) {
+                        done(token, usable);
+                    }
+                }
             } else if let Some(token) = level.port.acknowledge(ticket.tag) {
                 done(token, usable);
             }
         });
+        Heard(heard)
     }
 
     #[inline]

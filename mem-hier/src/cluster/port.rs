@@ -6,7 +6,7 @@ use crate::address_map::AddressMap;
 use crate::cache::Below;
 use crate::config::MemoryConfig;
 use crate::counters::NetworkCounters;
-use crate::network::{Access, Link, Message, Ticket};
+use crate::network::{Access, Link, Message, Target, Ticket};
 use crate::support::{Slab, low_bits};
 use crate::{Request, RequestKind};
 
@@ -107,49 +107,64 @@ impl Sender<'_> {
     /// Sends a message for each L2 line that the request touches, and counts them.
     #[inline(always)]
     fn send(&mut self, request: &Request, tag: u16) -> u8 {
-        let port = &mut *self.port;
-        let part_words = port.part_bytes / 4;
-        let mut address = request.address >> port.line_shift << port.line_shift;
-        let mut rest = request.words & low_bits(1 << (port.line_shift - 2));
+        let (line_shift, part_bytes) = (self.port.line_shift, self.port.part_bytes);
+        let address = request.address >> line_shift << line_shift;
+        if part_bytes >> line_shift != 0 {
+            self.send_part(
+                request,
+                tag,
+                address,
+                request.words & low_bits(part_bytes / 4),
+            );
+            return 1;
+        }
+        self.send_parts(request, tag, address)
+    }
+
+    #[inline(never)]
+    fn send_parts(&mut self, request: &Request, tag: u16, address: u64) -> u8 {
+        let part_words = self.port.part_bytes / 4;
         let mut parts = 0;
-        while rest != 0 {
-            let words = rest & low_bits(part_words);
+        for first in (0..1 << (self.port.line_shift - 2)).step_by(part_words as usize) {
+            let words = request.words >> first & low_bits(part_words);
             if words != 0 {
-                let payload = match request.kind {
-                    RequestKind::Read => port.part_bytes,
-                    RequestKind::Write => 4 * u64::from(words.count_ones()),
-                    RequestKind::Atomic => port.part_bytes.min(4 * u64::from(request.operations)),
-                };
-                let (slice, line) = port.map.locate(address);
-                let ticket = Ticket {
-                    tag,
-                    cluster: port.cluster,
-                    cache: port.cache,
-                    slice,
-                    kind: request.kind,
-                    payload: payload as u16,
-                };
-                let first_word = (address & low_bits(port.map.line_shift.into())) / 4;
-                let body = Access {
-                    ticket,
-                    line,
-                    words: words << first_word,
-                    operations: request.operations,
-                    conflicts: request.conflicts,
-                };
-                let bytes = ticket.request_bytes();
-                let time = port.out.carry(self.now, bytes);
-                self.outbox.push(Message { time, body });
-                port.unanswered += bytes;
-                port.counters.requests += 1;
-                port.counters.request_bytes += bytes;
-                port.counters.wait_cycles += time - self.now;
+                self.send_part(request, tag, address + 4 * first, words);
                 parts += 1;
             }
-            rest = rest >> (part_words - 1) >> 1;
-            address += port.part_bytes;
         }
         parts
+    }
+
+    #[inline(always)]
+    fn send_part(&mut self, request: &Request, tag: u16, address: u64, words: u64) {
+        let port = &mut *self.port;
+        let payload = match request.kind {
+            RequestKind::Read => port.part_bytes,
+            RequestKind::Write => 4 * u64::from(words.count_ones()),
+            RequestKind::Atomic => port.part_bytes.min(4 * u64::from(request.operations)),
+        };
+        let (slice, line) = port.map.locate(address);
+        let ticket = Ticket {
+            tag,
+            cluster: port.cluster,
+            cache: port.cache,
+            slice,
+            kind: request.kind,
+            payload: payload as u16,
+        };
+        let first_word = (address & low_bits(port.map.line_shift.into())) / 4;
+        let body = Access {
+            ticket,
+            target: Target::new(line, request.operations, request.conflicts),
+            words: words << first_word,
+        };
+        let bytes = ticket.request_bytes();
+        let time = port.out.carry(self.now, bytes);
+        self.outbox.push(Message { time, body });
+        port.unanswered += bytes;
+        port.counters.requests += 1;
+        port.counters.request_bytes += bytes;
+        port.counters.wait_cycles += time - self.now;
     }
 }
 
@@ -169,7 +184,7 @@ impl Below for Sender<'_> {
         self.port.unanswered <= self.port.limit
     }
 
-    #[inline]
+    #[inline(always)]
     fn fetch(&mut self, line: u64, mshr: u16) -> u8 {
         self.send(&Request::read(line << self.port.line_shift, 0), mshr)
     }

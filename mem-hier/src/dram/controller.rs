@@ -134,7 +134,7 @@ impl Controller {
         let row = (line >> self.row_shift) as u32;
         let mut index = line >> self.bank_shift;
         if self.hash_banks {
-            index ^= u64::from(row).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 58;
+            index ^= sim_base::spread(row.into(), 6);
         }
         let index = index as usize & (self.banks.len() - 1);
         let bank = &mut self.banks[index];

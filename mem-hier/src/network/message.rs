@@ -52,16 +52,39 @@ impl Ticket {
     }
 }
 
-/// An access to one L2 line.
+/// A line's number within its slice, and for an atomic the counts of its
+/// [`Request`](crate::Request).
 #[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Target(u64);
+
+impl Target {
+    #[inline]
+    pub fn new(line: u64, operations: u8, conflicts: u8) -> Self {
+        Self(line << 16 | u64::from(conflicts) << 8 | u64::from(operations))
+    }
+
+    #[inline]
+    pub fn line(self) -> u64 {
+        self.0 >> 16
+    }
+
+    #[inline]
+    pub fn operations(self) -> u8 {
+        self.0 as u8
+    }
+
+    #[inline]
+    pub fn conflicts(self) -> u8 {
+        (self.0 >> 8) as u8
+    }
+}
+
+/// An access to one L2 line.
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Access {
     pub ticket: Ticket,
-    /// The line's number within its slice.
-    pub line: u64,
+    pub target: Target,
     pub words: u64,
-    /// Atomics: as in [`Request`](crate::Request).
-    pub operations: u8,
-    pub conflicts: u8,
 }
 
 /// A request or a reply, and when it reaches the next stage of its journey.

@@ -12,7 +12,7 @@ mod routing;
 use sim_base::{Counters, Cycle, NEVER};
 
 pub(crate) use link::Link;
-pub(crate) use message::{Access, Body, Message, Ticket};
+pub(crate) use message::{Access, Body, Message, Target, Ticket};
 
 use crate::address_map::AddressMap;
 use crate::config::{MemoryConfig, Topology};

@@ -11,7 +11,7 @@ use crate::cache::{Below, Cache, Lookup};
 use crate::config::MemoryConfig;
 use crate::counters::{CacheCounters, DramCounters, NetworkCounters};
 use crate::dram::Channel;
-use crate::network::{Access, Body, Link, Message, Ticket};
+use crate::network::{Access, Body, Link, Message, Target, Ticket};
 use crate::probe::Probe;
 use crate::support::Mailbox;
 use dram_port::DramPort;
@@ -27,10 +27,9 @@ pub struct Slice {
     queue: VecDeque<Message<Access>>,
     /// The first of the queue was refused, and waits for something to come back from DRAM.
     blocked: bool,
-    cache: Cache<Access>,
+    cache: Cache<(Ticket, Target)>,
     dram: DramPort,
-    /// The accesses that the latest fill has freed.
-    filled: Vec<Access>,
+
     link_in: Link,
     link_out: Link,
     link_wait: u64,
@@ -54,7 +53,7 @@ impl Slice {
             blocked: false,
             cache: Cache::new(&config.l2.spec(), 1 << 16 | u64::from(index)),
             dram: DramPort::new(config, channel),
-            filled: Vec::new(),
+
             link_in: Link::new(config.network),
             link_out: Link::new(config.network),
             link_wait: 0,
@@ -155,7 +154,7 @@ impl Slice {
     fn next_access(&self) -> Cycle {
         match self.queue.front() {
             Some(first) if !self.blocked => {
-                let bank_free = self.cache.bank_free(first.body.line);
+                let bank_free = self.cache.bank_free(first.body.target.line());
                 first.time.max(bank_free).max(self.dram.now)
             }
             _ => NEVER,
@@ -164,13 +163,18 @@ impl Slice {
 
     #[inline]
     fn access(&mut self, now: Cycle) {
-        let access = self.queue[0].body;
-        let Access { line, words, .. } = access;
-        let kind = access.ticket.kind;
+        let Access {
+            ticket,
+            target,
+            words,
+        } = self.queue[0].body;
+        let (line, kind) = (target.line(), ticket.kind);
         let lookup = match kind {
             RequestKind::Write => self.cache.write(line, words, false, &mut self.dram),
             RequestKind::Atomic if !self.cache.can_modify(&self.dram) => Lookup::Blocked,
-            _ => self.cache.read(line, words, false, access, &mut self.dram),
+            _ => self
+                .cache
+                .read(line, words, false, (ticket, target), &mut self.dram),
         };
         if lookup == Lookup::Blocked {
             self.blocked = true;
@@ -189,7 +193,7 @@ impl Slice {
             self.dram.write_back(line, words);
         }
         if lookup != Lookup::Waiting {
-            self.answer(&access, now);
+            self.answer(ticket, target, now);
         }
         // An atomic that was performed has held its bank already.
         if self.cache.bank_free(line) <= now {
@@ -205,22 +209,21 @@ impl Slice {
     #[inline]
     fn complete(&mut self, now: Cycle) {
         self.blocked = false;
-        if let Some(mshr) = self.dram.complete() {
-            self.cache
-                .fill(mshr, now, |access| self.filled.push(access));
-            for index in 0..self.filled.len() {
-                let access = self.filled[index];
-                self.answer(&access, now);
+        let filled = self
+            .dram
+            .complete()
+            .and_then(|mshr| self.cache.fill(mshr, now));
+        if let Some(mut waiters) = filled {
+            while let Some((ticket, target)) = self.cache.next_waiter(&mut waiters) {
+                self.answer(ticket, target, now);
             }
-            self.filled.clear();
         }
     }
 
     #[inline(always)]
-    fn answer(&mut self, access: &Access, mut now: Cycle) {
-        let body = access.ticket;
+    fn answer(&mut self, body: Ticket, target: Target, mut now: Cycle) {
         if body.kind == RequestKind::Atomic {
-            now = self.perform_atomic(access, now);
+            now = self.perform_atomic(target, now);
         }
         let ready = now + self.latency;
         if let Some(probe) = &mut self.probe {
@@ -232,14 +235,14 @@ impl Slice {
     }
 
     /// Holds the line's bank while the lanes take their turns, and gives the last clock of that.
-    fn perform_atomic(&mut self, access: &Access, now: Cycle) -> Cycle {
+    fn perform_atomic(&mut self, target: Target, now: Cycle) -> Cycle {
         let side_by_side =
-            1 + (Cycle::from(access.operations.saturating_sub(1)) >> self.atomic_lane_shift);
-        let cycles = side_by_side.max(u64::from(access.conflicts) * self.atomic_interval);
-        let start = now.max(self.cache.bank_free(access.line));
-        self.cache.hold_bank(access.line, start, cycles);
-        if self.cache.modify(access.line) {
-            self.dram.write_back(access.line, self.cache.all_words);
+            1 + (Cycle::from(target.operations().saturating_sub(1)) >> self.atomic_lane_shift);
+        let cycles = side_by_side.max(u64::from(target.conflicts()) * self.atomic_interval);
+        let start = now.max(self.cache.bank_free(target.line()));
+        self.cache.hold_bank(target.line(), start, cycles);
+        if self.cache.modify(target.line()) {
+            self.dram.write_back(target.line(), self.cache.all_words());
         }
         start + cycles - 1
     }

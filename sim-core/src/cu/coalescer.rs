@@ -1,16 +1,14 @@
 //! Turns the lanes' addresses into one request for each line that they touch.
 
-use crate::LANES;
 use isa_si::{AccessKind, Footprint};
-use mem_hier::{Request, RequestKind};
-use sim_base::set_bits;
+use sim_base::{set_bits, spread};
+
+use crate::LANES;
 
 const WORD: u64 = 4;
-const MEMO_ENTRIES: usize = 32;
+const MEMO_ENTRIES: usize = 64;
 /// With fewer lanes than this, working an access out is quicker than looking it up.
 const FEWEST_MEMO_LANES: u32 = 8;
-/// Spreads a number's bits upwards, for hashing.
-pub(super) const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
 /// Lanes whose addresses the address unit compares with each other.
 const QUAD: usize = 4;
 
@@ -74,14 +72,44 @@ fn quads_coalesce(access: &Footprint) -> bool {
             })
 }
 
-/// An access's addresses and its requests, both counted from the line of its first lane.
+/// A line that an access touches.
+#[derive(Clone, Copy)]
+pub(super) struct Line {
+    pub address: u64,
+    /// A bit for each of its words.
+    pub words: u64,
+    /// Atomics: the lanes that take part, and the most of them on one word.
+    pub operations: u8,
+    pub conflicts: u8,
+}
+
+impl Line {
+    /// A line that a lane only reaches into still costs an atomic an operation.
+    fn new(address: u64, words: u64) -> Self {
+        Self {
+            address,
+            words,
+            operations: 0,
+            conflicts: 1,
+        }
+    }
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Coalesced {
+    /// In order of first touch.
+    pub lines: Vec<Line>,
+    /// See [`quads_coalesce`].
+    pub quads_coalesce: bool,
+}
+
+/// An access's addresses and its lines, both counted from the line of its first lane.
 #[derive(Clone)]
 struct Pattern {
     lanes: u64,
     bytes: u32,
-    quads_coalesce: bool,
-    /// Each line's offset and words.
-    lines: Vec<(u64, u64)>,
+    hash: u64,
+    coalesced: Coalesced,
     offsets: [u64; LANES],
 }
 
@@ -90,6 +118,8 @@ struct Pattern {
 pub(super) struct Coalescer {
     line_size: u64,
     memo: Vec<Pattern>,
+    latest: Coalesced,
+    numbering: Numbering,
 }
 
 impl Coalescer {
@@ -97,96 +127,167 @@ impl Coalescer {
         let unused = Pattern {
             lanes: 0,
             bytes: 0,
-            quads_coalesce: false,
-            lines: Vec::new(),
+            hash: 0,
+            coalesced: Coalesced::default(),
             offsets: [0; LANES],
         };
         Self {
             line_size,
             memo: vec![unused; MEMO_ENTRIES],
+            latest: Coalesced::default(),
+            numbering: Numbering::default(),
         }
     }
 
-    /// Appends the requests of `access`, in order of first touch, with `shift` added to every
-    /// address and no token. Says whether its [quads coalesce](quads_coalesce).
-    pub fn coalesce(
-        &mut self,
-        access: &Footprint,
-        shift: u64,
-        requests: &mut Vec<Request>,
-    ) -> bool {
-        let kind = match access.kind {
-            AccessKind::Store => RequestKind::Write,
-            AccessKind::Atomic => RequestKind::Atomic,
-            _ => RequestKind::Read,
-        };
-        let blank = Request {
-            kind,
-            coherent: access.coherent,
-            ..Request::read(0, 0)
-        };
-        let (first, line_size) = (requests.len(), self.line_size);
-        if access.linear && kind != RequestKind::Atomic {
-            let bytes = u64::from(access.bytes) * LANES as u64;
-            for_each_line(
-                access.addresses[0] + shift,
-                bytes,
-                line_size,
-                |address, words| {
-                    requests.push(Request {
-                        address,
-                        words,
-                        ..blank
-                    })
-                },
-            );
-            return quads_coalesce(access);
+    /// The lines of `access` with `shift` added to every address, and the address that they count
+    /// from.
+    #[inline]
+    pub fn coalesce(&mut self, access: &Footprint, shift: u64) -> (u64, &Coalesced) {
+        let is_simple =
+            access.kind != AccessKind::Atomic && !access.image && access.more.is_empty();
+        if is_simple && !access.linear && access.lanes.count_ones() >= FEWEST_MEMO_LANES {
+            return self.look_up(access, shift);
         }
-        if kind == RequestKind::Atomic
-            || access.image
-            || !access.more.is_empty()
-            || access.lanes.count_ones() < FEWEST_MEMO_LANES
-        {
-            merge_lines(access, shift, line_size, blank, requests);
-            if kind == RequestKind::Atomic {
-                count_atomics(access, shift, line_size, &mut requests[first..]);
-            }
-            return quads_coalesce(access);
-        }
+        self.work_out(access, shift);
+        (0, &self.latest)
+    }
 
-        let base =
-            (access.addresses[access.lanes.trailing_zeros() as usize] + shift) & !(line_size - 1);
-        let offset = |address: u64| address.wrapping_add(shift.wrapping_sub(base));
+    fn look_up(&mut self, access: &Footprint, shift: u64) -> (u64, &Coalesced) {
+        let base = (access.addresses[access.lanes.trailing_zeros() as usize] + shift)
+            & !(self.line_size - 1);
+        let shift = shift.wrapping_sub(base);
+        let offset = |address: u64| address.wrapping_add(shift);
         let samples = [0, 1, 16, 63].map(|lane| offset(access.addresses[lane]));
         let hash = samples
             .into_iter()
             .fold(access.lanes ^ u64::from(access.bytes), |hash, sample| {
-                (hash ^ sample).wrapping_mul(GOLDEN)
+                spread(hash ^ sample, 64)
             });
-        let pattern = &mut self.memo[(hash >> (64 - MEMO_ENTRIES.ilog2())) as usize];
+        let index = (hash >> (64 - MEMO_ENTRIES.ilog2())) as usize;
+        let pattern = &mut self.memo[index];
+        // A pattern is kept only when it comes again, which random ones do not.
+        if std::mem::replace(&mut pattern.hash, hash) != hash {
+            self.work_out(access, shift.wrapping_add(base));
+            return (0, &self.latest);
+        }
         let difference = (0..LANES).fold(0, |any, lane| {
             any | offset(access.addresses[lane]) ^ pattern.offsets[lane]
         });
-        if difference == 0 && (pattern.lanes, pattern.bytes) == (access.lanes, access.bytes) {
-            let lines = pattern.lines.iter();
-            requests.extend(lines.map(|&(line, words)| Request {
-                address: base.wrapping_add(line),
-                words,
-                ..blank
-            }));
-        } else {
-            merge_lines(access, shift, line_size, blank, requests);
+        if difference != 0 || (pattern.lanes, pattern.bytes) != (access.lanes, access.bytes) {
+            self.work_out(access, shift.wrapping_add(base));
+            let pattern = &mut self.memo[index];
             (pattern.lanes, pattern.bytes) = (access.lanes, access.bytes);
-            (pattern.offsets, pattern.quads_coalesce) =
-                (access.addresses.map(offset), quads_coalesce(access));
-            pattern.lines.clear();
-            pattern.lines.extend(
-                requests[first..]
-                    .iter()
-                    .map(|r| (r.address.wrapping_sub(base), r.words)),
-            );
+            pattern.offsets = access.addresses.map(offset);
+            std::mem::swap(&mut pattern.coalesced, &mut self.latest);
+            for line in &mut pattern.coalesced.lines {
+                line.address = line.address.wrapping_sub(base);
+            }
         }
-        pattern.quads_coalesce
+        (base, &self.memo[index].coalesced)
+    }
+
+    #[inline]
+    fn work_out(&mut self, access: &Footprint, shift: u64) {
+        self.latest.quads_coalesce = quads_coalesce(access);
+        let lines = &mut self.latest.lines;
+        lines.clear();
+        if access.linear && access.kind != AccessKind::Atomic {
+            let (start, bytes) = (
+                access.addresses[0] + shift,
+                u64::from(access.bytes) * LANES as u64,
+            );
+            for_each_line(start, bytes, self.line_size, |address, words| {
+                lines.push(Line::new(address, words))
+            });
+        } else {
+            self.merge_lines(access, shift);
+        }
+    }
+
+    fn merge_lines(&mut self, access: &Footprint, shift: u64) {
+        let (lines, numbering, line_size) =
+            (&mut self.latest.lines, &mut self.numbering, self.line_size);
+        numbering.restart(access.lanes.count_ones() as usize + access.more.len());
+        let mut line_of = |lines: &mut Vec<Line>, address| {
+            let number = numbering.number(address, |number| lines[number].address, lines.len());
+            if number == lines.len() {
+                lines.push(Line::new(address, 0));
+            }
+            number
+        };
+        if access.kind != AccessKind::Atomic {
+            return for_each_span(access, |address, bytes| {
+                for_each_line(address + shift, bytes, line_size, |address, words| {
+                    let number = line_of(lines, address);
+                    lines[number].words |= words;
+                });
+            });
+        }
+        // Each line's latest lane, and for each lane the one before it there and its rank on its word.
+        let mut lanes = [(0, 0u8, 0u8); LANES];
+        let (mut latest, mut count) = ([0u8; 2 * LANES], 0);
+        for_each_span(access, |start, bytes| {
+            let start = start + shift;
+            for_each_line(start, bytes, line_size, |address, words| {
+                let number = line_of(lines, address);
+                let line = &mut lines[number];
+                if address <= start {
+                    let mut rank = 1;
+                    if line.words & words != 0 {
+                        let chain = std::iter::successors(
+                            Some(lanes[usize::from(latest[number])]),
+                            |lane| Some(lanes[usize::from(lane.1)]),
+                        );
+                        let same = chain
+                            .take(line.operations.into())
+                            .find(|lane| lane.0 == start);
+                        rank += same.map_or(0, |lane| lane.2);
+                    }
+                    lanes[usize::from(count)] = (start, latest[number], rank);
+                    (latest[number], count) = (count, count + 1);
+                    (line.operations, line.conflicts) =
+                        (line.operations + 1, line.conflicts.max(rank));
+                }
+                line.words |= words;
+            });
+        });
+        lines
+            .iter_mut()
+            .for_each(|line| line.operations = line.operations.max(1));
+    }
+}
+
+/// Numbers the distinct addresses of one access, by open addressing.
+#[derive(Default)]
+struct Numbering {
+    /// One more than a number, or zero.
+    table: Vec<u16>,
+}
+
+impl Numbering {
+    /// Makes room for the lines of this many elements, each of which can lie in two.
+    #[inline]
+    fn restart(&mut self, elements: usize) {
+        self.table.clear();
+        self.table
+            .resize((8 * elements).next_power_of_two().max(2), 0);
+    }
+
+    /// The number of `address`, which becomes `next` if it has none.
+    #[inline(always)]
+    fn number(&mut self, address: u64, address_of: impl Fn(usize) -> u64, next: usize) -> usize {
+        let mut index = spread(address, 16) as usize;
+        loop {
+            index &= self.table.len() - 1;
+            match usize::from(self.table[index]).checked_sub(1) {
+                None => {
+                    self.table[index] = next as u16 + 1;
+                    return next;
+                }
+                Some(number) if address_of(number) == address => return number,
+                Some(_) => index += 1,
+            }
+        }
     }
 }
 
@@ -200,56 +301,6 @@ fn for_each_line(mut address: u64, bytes: u64, line_size: u64, mut visit: impl F
         let (first, last) = ((address - line) / WORD, (stop - 1 - line) / WORD);
         visit(line, (u64::MAX << first) & (u64::MAX >> (63 - last)));
         address = stop;
-    }
-}
-
-fn merge_lines(
-    access: &Footprint,
-    shift: u64,
-    line_size: u64,
-    blank: Request,
-    requests: &mut Vec<Request>,
-) {
-    let first = requests.len();
-    // A bit for each hash of a line, so that most new lines need no search.
-    let mut seen = [0u64; 16];
-    for_each_span(access, |address, bytes| {
-        for_each_line(address + shift, bytes, line_size, |address, words| {
-            let hash = address.wrapping_mul(GOLDEN) >> 54;
-            let (filter, bit) = (&mut seen[hash as usize / 64], 1 << (hash % 64));
-            let known = (*filter & bit != 0)
-                .then(|| requests[first..].iter_mut().rfind(|r| r.address == address));
-            *filter |= bit;
-            match known.flatten() {
-                Some(request) => request.words |= words,
-                None => requests.push(Request {
-                    address,
-                    words,
-                    ..blank
-                }),
-            }
-        })
-    });
-}
-
-fn count_atomics(access: &Footprint, shift: u64, line_size: u64, requests: &mut [Request]) {
-    let (mut addresses, mut lanes) = ([0; LANES], 0);
-    for_each_span(access, |address, _| {
-        addresses[lanes] = address.wrapping_add(shift);
-        lanes += 1;
-    });
-    addresses[..lanes].sort_unstable();
-    let addresses = &addresses[..lanes];
-    for request in requests {
-        let from = addresses.partition_point(|&address| address < request.address);
-        let to = addresses.partition_point(|&address| address < request.address + line_size);
-        let on_one_word = addresses[from..to]
-            .chunk_by(u64::eq)
-            .map(<[u64]>::len)
-            .max();
-        // A line that a lane only reaches into still costs an operation.
-        request.operations = (to - from).max(1) as u8;
-        request.conflicts = on_one_word.unwrap_or(1) as u8;
     }
 }
 
@@ -268,16 +319,11 @@ mod tests {
         }
     }
 
-    fn requests(coalescer: &mut Coalescer, access: &Footprint) -> Vec<Request> {
-        let mut requests = Vec::new();
-        coalescer.coalesce(access, 0, &mut requests);
-        requests
-    }
-
     fn lines_with(coalescer: &mut Coalescer, access: &Footprint) -> Vec<(u64, u64)> {
-        requests(coalescer, access)
-            .iter()
-            .map(|r| (r.address, r.words))
+        let (base, coalesced) = coalescer.coalesce(access, 0);
+        let lines = coalesced.lines.iter();
+        lines
+            .map(|line| (base.wrapping_add(line.address), line.words))
             .collect()
     }
 
@@ -333,8 +379,8 @@ mod tests {
     #[test]
     fn atomics_count_lanes_and_the_busiest_word() {
         let three_bins = access(AccessKind::Atomic, |lane| lane % 3 * 4);
-        let request = requests(&mut Coalescer::new(64), &three_bins)[0];
-        assert_eq!((request.operations, request.conflicts), (64, 22));
+        let line = Coalescer::new(64).coalesce(&three_bins, 0).1.lines[0];
+        assert_eq!((line.operations, line.conflicts), (64, 22));
     }
 
     #[test]

@@ -1,8 +1,8 @@
 //! The life of work-groups on a compute unit: start, barriers and end.
 
-use isa_si::Wavefront;
 use sim_base::{Cycle, NEVER};
 
+use super::execution::{Execution, Status};
 use super::wave::{State, Wave};
 use super::{ComputeUnit, Env};
 use crate::dispatch::WaveEnd;
@@ -14,9 +14,9 @@ use crate::{WavefrontPlace, WavefrontView};
 pub(super) struct Group {
     pub number: u64,
     /// The slots of its unfinished wavefronts; empty while the group slot is free.
-    members: Vec<usize>,
+    pub resident: Vec<usize>,
     at_barrier: usize,
-    pub lds: Vec<u8>,
+    pub execution: Execution,
 }
 
 impl ComputeUnit {
@@ -25,30 +25,27 @@ impl ComputeUnit {
         let free = self
             .groups
             .iter()
-            .position(|group| group.members.is_empty());
+            .position(|group| group.resident.is_empty());
         let group = free.unwrap_or_else(|| {
             self.groups.push(Group::default());
             self.groups.len() - 1
         });
         self.groups[group].number = number;
-        env.job.clear_lds(&mut self.groups[group].lds);
+
         self.tally.work.work_groups += 1;
         let id = env.job.group_id(number);
         for number_in_group in 0..env.job.waves_in(id) {
             let slot = self.take_slot();
-            self.groups[group].members.push(slot);
-            env.job
-                .start_wave(&mut self.registers[slot], id, number_in_group);
+            self.groups[group].resident.push(slot);
             self.start_wave(slot, group, number_in_group, env);
         }
+        self.execute_new_group(group, env);
     }
 
     fn take_slot(&mut self) -> usize {
         self.free_slots.pop().unwrap_or_else(|| {
             self.waves.push(Wave::default());
-            self.scripts.push(Default::default());
-            self.outstanding.push(Default::default());
-            self.registers.push(Wavefront::default());
+
             self.waves.len() - 1
         })
     }
@@ -63,27 +60,18 @@ impl ComputeUnit {
         let simd = &mut self.simds[index];
         let bit = simd.add(slot);
         simd.masks[State::Fetching as usize] |= bit;
-        self.waves[slot] = Wave {
-            since: env.now,
-            born: env.now,
-            wake: NEVER,
-            bit,
-            state: State::Fetching,
-            fetches: self.waves[slot].fetches,
-            group: group as u16,
-            simd: index as u8,
-            number_in_group: number_in_group as u8,
-            ..Wave::default()
-        };
-        self.outstanding[slot]
-            .iter_mut()
-            .for_each(|counter| counter.clear());
+        let wave = &mut self.waves[slot];
+        (wave.state, wave.since, wave.born) = (State::Fetching, env.now, env.now);
+        (wave.group, wave.number_in_group) = (group as u16, number_in_group as u8);
+        (wave.simd, wave.bit) = (index as u8, bit);
+        wave.script.drop_before(wave.script.next);
+        wave.outstanding.clear();
         self.tally.work.wavefronts += 1;
         self.jump(slot, env.job.entry, env);
-        self.set_wake(slot, self.waves[slot].next_line_at);
+        self.set_wake(slot, self.waves[slot].next_line_at, &mut env.agenda);
     }
 
-    pub(super) fn arrive_at_barrier(&mut self, slot: usize, env: &Env) {
+    pub(super) fn arrive_at_barrier(&mut self, slot: usize, env: &mut Env) {
         self.tally.work.barriers += 1;
         self.wait(slot, State::AtBarrier, NEVER, env.now + self.turn);
         let group = usize::from(self.waves[slot].group);
@@ -91,10 +79,14 @@ impl ComputeUnit {
         self.open_barrier_if_full(group, env);
     }
 
-    fn open_barrier_if_full(&mut self, group: usize, env: &Env) {
-        if self.groups[group].at_barrier == self.groups[group].members.len() {
+    fn open_barrier_if_full(&mut self, group: usize, env: &mut Env) {
+        if self.groups[group].at_barrier == self.groups[group].resident.len() {
             for member in 0..std::mem::take(&mut self.groups[group].at_barrier) {
-                self.set_wake(self.groups[group].members[member], env.now + self.turn);
+                self.set_wake(
+                    self.groups[group].resident[member],
+                    env.now + self.turn,
+                    &mut env.agenda,
+                );
             }
         }
     }
@@ -111,12 +103,12 @@ impl ComputeUnit {
         self.simds[usize::from(simd)].remove(bit, &mut self.waves);
         self.free_slots.push(slot);
         self.tally.resident += env.now + self.turn - born;
-        let members = &mut self.groups[usize::from(group)].members;
-        members.retain(|&member| member != slot);
+        let resident = &mut self.groups[usize::from(group)].resident;
+        resident.retain(|&member| member != slot);
         env.shared.ended.push(WaveEnd {
             time: env.now,
             cu: self.index,
-            ends_group: members.is_empty(),
+            ends_group: resident.is_empty(),
         });
         self.open_barrier_if_full(group.into(), env);
     }
@@ -133,7 +125,7 @@ impl ComputeUnit {
     pub fn places(&self, job: &Job) -> impl Iterator<Item = WavefrontPlace> {
         self.groups
             .iter()
-            .flat_map(|group| &group.members)
+            .flat_map(|group| &group.resident)
             .map(|&slot| {
                 let Wave { pc, state, .. } = self.waves[slot];
                 job.place(
@@ -151,7 +143,7 @@ impl ComputeUnit {
         now: Cycle,
     ) -> impl Iterator<Item = WavefrontView<'a>> {
         self.groups.iter().flat_map(move |group| {
-            group.members.iter().map(move |&slot| {
+            group.resident.iter().map(move |&slot| {
                 let wave = &self.waves[slot];
                 WavefrontView {
                     group: group.number,
@@ -161,8 +153,8 @@ impl ComputeUnit {
                     address: job.address_of(wave.pc),
                     // Issuing starts the next state a turn later.
                     has_moved: wave.since == now + self.turn || wave.born == now,
-                    registers: &self.registers[slot],
-                    lds: &group.lds,
+                    registers: self.registers(slot),
+                    lds: &group.execution.storage.lds,
                     pc: wave.pc,
                     activity: wave.state.activity(),
                 }
@@ -172,23 +164,30 @@ impl ComputeUnit {
 
     /// Whether none of its wavefronts can ever get anywhere.
     pub fn is_stuck(&self, job: &Job, memory: &mut [u8]) -> bool {
-        self.groups.iter().all(|group| {
-            let view = |&slot: &usize| {
-                let wave = &self.waves[slot];
-                (
-                    &self.registers[slot],
-                    wave.state == State::AtBarrier && wave.wake == NEVER,
+        let mut groups = self
+            .groups
+            .iter()
+            .filter(|group| !group.resident.is_empty());
+        groups.all(|group| {
+            let Execution { storage, members } = &group.execution;
+            let unfinished = members
+                .iter()
+                .zip(&storage.waves)
+                .filter(|(member, _)| member.status != Status::Ended);
+            let waves: Vec<_> = unfinished
+                .map(|(member, wave)| (wave, member.status == Status::AtBarrier))
+                .collect();
+            // One that has ended ahead of its timing, or holds a store, has yet to change something.
+            waves.len() == group.resident.len()
+                && members.iter().all(|member| member.log.is_empty())
+                && spin::is_stuck(
+                    job,
+                    &GroupView {
+                        waves,
+                        lds: &storage.lds,
+                    },
+                    memory,
                 )
-            };
-            let waves = group.members.iter().map(view).collect();
-            spin::is_stuck(
-                job,
-                &GroupView {
-                    waves,
-                    lds: &group.lds,
-                },
-                memory,
-            )
         })
     }
 }

@@ -3,7 +3,7 @@
 use sim_base::{Cycle, NEVER, set_bits};
 
 use super::op::Action;
-use super::script::Step;
+use super::script::ControlStep;
 use super::wave::{State, UNITS};
 use super::{ComputeUnit, Env};
 
@@ -92,7 +92,7 @@ impl ComputeUnit {
 
     /// Finds the next turn that a SIMD cannot sleep through.
     #[inline(always)]
-    fn plan_next_turn(&mut self, index: usize, env: &Env) {
+    fn plan_next_turn(&mut self, index: usize, env: &mut Env) {
         let simd = &mut self.simds[index];
         let eligible = simd.eligible(self.config.active_wavefronts);
         let only_if =
@@ -121,6 +121,7 @@ impl ComputeUnit {
             next = next.min(simd.timer);
         }
         simd.next = next;
+        env.agenda.add(self.index, next);
     }
 
     /// Issues the next instruction of the wavefront at a SIMD's bit `position`, ready in `state`.
@@ -149,39 +150,28 @@ impl ComputeUnit {
     fn issue_in_full(&mut self, slot: usize, env: &mut Env) {
         self.leave(slot, env.now);
         let next_turn = env.now + self.turn;
-        if self.waves[slot].ahead == 0 && !self.write_script(slot, env) {
+        if self.waves[slot].ahead == 0 && self.execute_more(slot, env).is_err() {
             return self.wait(slot, State::Executing, NEVER, next_turn);
         }
         let wave = &mut self.waves[slot];
         let op = &env.ops[wave.pc as usize];
         (wave.pc, wave.ahead) = (wave.pc + 1, wave.ahead - 1);
-        if op.action != Action::Plain {
-            wave.step += 1;
-            match self.scripts[slot].steps[usize::from(wave.step) - 1] {
-                Step::Next => {}
-                Step::Lds(cycles) => self.start_lds_access(slot, cycles, env.now),
-                Step::Vector(access) => self.queue_vector_access(slot, access, env.now),
-                Step::Scalar {
-                    address,
-                    bytes,
-                    invalidates,
-                } => {
-                    self.start_scalar_access(
-                        slot,
-                        address..address + u64::from(bytes),
-                        invalidates,
-                        env,
-                    );
-                }
-                Step::Barrier => return self.arrive_at_barrier(slot, env),
-                Step::End => return self.end_wave(slot, env),
-                Step::Jump(target) => {
+        match op.action {
+            Action::Plain => {}
+            Action::Lds => self.start_lds_access(slot, env.now),
+            Action::VectorMemory => self.queue_vector_access(slot, env),
+            Action::ScalarMemory => self.start_scalar_access(slot, env),
+            Action::Control => match wave.script.take() {
+                ControlStep::NEXT => {}
+                ControlStep::BARRIER => return self.arrive_at_barrier(slot, env),
+                ControlStep::END => return self.end_wave(slot, env),
+                ControlStep(target) => {
                     self.tally.work.taken_branches += 1;
-                    self.jump(slot, target, env);
+                    self.jump(slot, target as u32, env);
                     let wake = env.now + Cycle::from(self.config.taken_branch_latency);
                     return self.wait(slot, State::Executing, wake, next_turn);
                 }
-            }
+            },
         }
         if op.turns == 1 {
             self.prepare(slot, next_turn, env);

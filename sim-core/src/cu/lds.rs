@@ -1,15 +1,16 @@
 //! How many cycles the local data share's banks need for an access.
 
-use crate::LANES;
+use bytemuck::{Pod, Zeroable};
 use isa_si::{AccessKind, Footprint};
-use sim_base::set_bits;
+use sim_base::{set_bits, spread};
 
-use super::coalescer::GOLDEN;
+use crate::LANES;
 
 const WORD: u32 = 4;
-const MEMO_ENTRIES: usize = 32;
+const MEMO_ENTRIES: usize = 64;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
 pub(super) struct BankCycles {
     pub total: u32,
     /// The part of `total` that conflicts added.
@@ -69,8 +70,11 @@ impl LdsBanks {
         let word = |address: u32| (address / WORD).wrapping_sub(addresses[0] / WORD);
         let samples = [1, 16, 63].map(|lane| u64::from(word(addresses[lane])));
         let mixed = samples[0] ^ samples[1] << 11 ^ samples[2] << 22 ^ shape.lanes.rotate_left(40);
-        let hash = (mixed ^ u64::from(shape.words_per_lane) << 33).wrapping_mul(GOLDEN);
-        let pattern = &mut self.memo[(hash >> (64 - MEMO_ENTRIES.ilog2())) as usize];
+        let hash = spread(
+            mixed ^ u64::from(shape.words_per_lane) << 33,
+            MEMO_ENTRIES.ilog2(),
+        );
+        let pattern = &mut self.memo[hash as usize];
         let difference = (0..LANES).fold(0, |any, lane| {
             any | word(addresses[lane]) ^ pattern.words[lane]
         });

@@ -1,28 +1,29 @@
 //! A compute unit's paths to memory: the vector memory queue, scalar loads and the LDS.
 
 use std::collections::VecDeque;
-use std::hint::select_unpredictable;
-use std::ops::Range;
 
-use isa_si::AccessKind;
 use mem_hier::{Outcome, Port, Request};
+use prefetch_index::prefetch_index;
 use sim_base::{Cycle, NEVER};
 
+use super::agenda::Agenda;
+use super::execution::Issued;
 use super::lds::BankCycles;
-use super::script::VectorAccess;
+use super::outstanding::Counter;
+use super::script::{ScalarStep, VectorStep};
 use super::token::{Purpose, Token};
-use super::wave::{Counter, State};
+use super::wave::State;
 use super::{ComputeUnit, Env};
 
 /// A vector memory instruction that waits for the address unit, or holds it.
 struct QueuedAccess {
+    /// Its `lines` are those that the L1 has not yet taken.
+    step: VectorStep,
+    /// Where the next of them is in its wavefront's script.
+    position: usize,
     token: Token,
     /// Its tag in the export counter, if it reads data from registers.
     export: Option<u8>,
-    invalidates: bool,
-    /// Its requests that the L1 has not yet taken.
-    requests: u16,
-    address_cycles: u16,
 }
 
 /// Vector memory instructions pass the address unit in order, and their lines enter the L1 in
@@ -34,7 +35,6 @@ pub(super) struct VectorQueue {
     /// When the first access got the address unit, or will.
     started: Cycle,
     accesses: VecDeque<QueuedAccess>,
-    requests: VecDeque<Request>,
 }
 
 impl Default for VectorQueue {
@@ -44,39 +44,36 @@ impl Default for VectorQueue {
             blocked: false,
             started: 0,
             accesses: VecDeque::new(),
-            requests: VecDeque::new(),
         }
     }
 }
 
 impl ComputeUnit {
-    pub(super) fn queue_vector_access(&mut self, slot: usize, access: VectorAccess, now: Cycle) {
-        let requests =
-            &self.scripts[slot].requests[access.first.into()..][..access.requests.into()];
-        let [counter, exports, _] = &mut self.outstanding[slot];
+    #[inline]
+    pub(super) fn queue_vector_access(&mut self, slot: usize, env: &mut Env) {
+        let (wave, now) = (&mut self.waves[slot], env.now);
+        let step: VectorStep = wave.script.take();
+        let position = wave.script.next;
+        wave.script
+            .skip(usize::from(step.lines) * step.words_per_line());
         // The address unit gives one answer of its own, so that every access takes some time.
-        let tag = counter.issue(access.requests + 1, false);
-        let token = Token::new(Purpose::Vector, self.index, slot, tag);
-        let writes = matches!(access.kind, AccessKind::Store | AccessKind::Atomic);
+        let tag = wave
+            .outstanding
+            .issue(Counter::VectorMemory, now, step.lines + 1, false);
+        let writes = step.is(VectorStep::STORE | VectorStep::ATOMIC);
         let queue = &mut self.vector_queue;
         if queue.accesses.is_empty() {
             queue.started = queue.started.max(now + 1);
             queue.wake = queue.started;
+            env.agenda.add(self.index, queue.wake);
         }
-        queue
-            .requests
-            .extend(requests.iter().map(|&request| Request {
-                token: token.0,
-                ..request
-            }));
         queue.accesses.push_back(QueuedAccess {
-            token,
-            export: writes.then(|| exports.issue(1, false) as u8),
-            invalidates: access.kind == AccessKind::Invalidate,
-            requests: access.requests,
-            address_cycles: access.address_cycles,
+            step,
+            position,
+            token: Token::new(Purpose::Vector, self.index, slot, tag.into()),
+            export: writes.then(|| wave.outstanding.issue(Counter::Export, now, 1, false)),
         });
-        self.simds[usize::from(self.waves[slot].simd)].memory_queued += 1;
+        self.simds[usize::from(wave.simd)].memory_queued += 1;
 
         let work = &mut self.tally.work;
         let bytes = if writes {
@@ -84,129 +81,168 @@ impl ComputeUnit {
         } else {
             &mut work.load_bytes
         };
-        *bytes += u64::from(access.bytes);
-        work.vector_requests += u64::from(access.requests);
+        *bytes += u64::from(step.bytes);
+        work.vector_requests += u64::from(step.lines);
+
+        if step.logged > 0 {
+            let (group, member) = (wave.group, wave.number_in_group);
+            self.issued.push(Issued {
+                group,
+                member,
+                entries: step.logged,
+            });
+            env.shared.has_writes = true;
+            self.groups[usize::from(group)].execution.members[usize::from(member)]
+                .log
+                .prefetch();
+            for line in 0..usize::from(step.lines) {
+                let request = wave
+                    .script
+                    .request(step, position + line * step.words_per_line(), 0);
+                prefetch_index(env.memory, request.address as usize);
+            }
+        }
+    }
+
+    /// Empties the script of a wavefront that has issued all of it, but for queued lines.
+    pub(super) fn drop_spent_script(&mut self, slot: usize) {
+        let script = &mut self.waves[slot].script;
+        let queued = self.vector_queue.accesses.iter_mut();
+        let mut spent = script.next;
+        for access in queued.filter(|access| access.token.slot() == slot) {
+            spent = spent.min(access.position);
+            access.position -= spent;
+        }
+        script.drop_before(spent);
     }
 
     /// Offers the first access's lines to the L1, and retires it when all are taken.
+    #[inline(never)]
     pub(super) fn run_vector_queue(&mut self, env: &mut Env) {
-        let (now, port) = (env.now, Port::Vector(self.index));
-        for _ in 0..self.caches.vector_banks {
-            let queue = &mut self.vector_queue;
-            let (Some(access), Some(&request)) =
-                (queue.accesses.front_mut(), queue.requests.front())
-            else {
-                break;
-            };
-            if access.requests == 0 {
-                break;
-            }
-            let ready = match env.shared.caches.access(port, now, request) {
-                Outcome::Ready(time) => Some(time),
-                Outcome::Pending => None,
-                Outcome::Busy(time) => return queue.wake = time,
-                Outcome::Blocked => return (queue.wake, queue.blocked) = (NEVER, true),
-            };
-            access.requests -= 1;
-            queue.requests.pop_front();
-            if let Some(time) = ready {
+        let (now, queue) = (env.now, &mut self.vector_queue);
+        let access = queue.accesses.front_mut().expect("an empty queue sleeps");
+        let (token, step) = (access.token, access.step);
+        let wave = &mut self.waves[token.slot()];
+        wave.script.prefetch(access.position);
+        let mut wake = now + 1;
+        for _ in 0..self.caches.vector_banks.min(step.lines.into()) {
+            let request = wave.script.request(step, access.position, token.0);
+            match env
+                .shared
+                .caches
+                .access(Port::Vector(self.index), now, request)
+            {
                 // Never the last answer: the address unit's is still to come.
-                let token = access.token;
-                self.outstanding[token.slot()][Counter::VectorMemory as usize]
-                    .answer(token.tag(), time);
+                Outcome::Ready(time) => {
+                    _ = wave
+                        .outstanding
+                        .answer(Counter::VectorMemory, token.tag() as u8, time)
+                }
+                Outcome::Pending => {}
+                Outcome::Busy(time) => {
+                    wake = time;
+                    break;
+                }
+                Outcome::Blocked => return (queue.wake, queue.blocked) = (NEVER, true),
             }
+            access.step.lines -= 1;
+            access.position += step.words_per_line();
         }
-        match self.vector_queue.accesses.front() {
-            Some(access) if access.requests == 0 => self.retire_vector_access(env),
-            _ => self.vector_queue.wake = now + 1,
+        if access.step.lines == 0 {
+            wake = self.retire_vector_access(env);
         }
+        self.vector_queue.wake = wake;
+        env.agenda.add(self.index, wake);
     }
 
-    fn retire_vector_access(&mut self, env: &mut Env) {
+    /// Gives the time when the next access can start.
+    #[inline]
+    fn retire_vector_access(&mut self, env: &mut Env) -> Cycle {
         let queue = &mut self.vector_queue;
-        let Some(access) = queue.accesses.pop_front() else {
-            return;
-        };
-        let finish = (queue.started + Cycle::from(access.address_cycles)).max(env.now + 1);
+        let access = queue.accesses.pop_front().expect("it was just served");
+        let finish = (queue.started + Cycle::from(access.step.address_cycles)).max(env.now + 1);
         self.tally.work.address_busy += finish - queue.started;
         queue.started = finish;
-        queue.wake = if queue.accesses.is_empty() {
+        let next = if queue.accesses.is_empty() {
             NEVER
         } else {
             finish
         };
-        if access.invalidates {
+        if access.step.is(VectorStep::INVALIDATES) {
             env.shared
                 .caches
                 .invalidate(Port::Vector(self.index), env.now);
         }
-        let slot = access.token.slot();
+        let (slot, tag) = (access.token.slot(), access.token.tag() as u8);
         // No access ends sooner than an L1 hit, which the commit of its values relies on.
-        self.answer(
-            slot,
-            Counter::VectorMemory,
-            access.token.tag(),
-            finish - 1 + self.caches.vector_latency,
-        );
+        let hit = finish - 1 + self.caches.vector_latency;
+        self.answer(slot, Counter::VectorMemory, tag, hit, &mut env.agenda);
         if let Some(tag) = access.export {
-            self.answer(slot, Counter::Export, tag.into(), finish);
+            self.answer(slot, Counter::Export, tag, finish, &mut env.agenda);
         }
         let simd = &mut self.simds[usize::from(self.waves[slot].simd)];
         simd.memory_queued -= 1;
         if simd.mask(State::ForMemory) != 0 {
             simd.next = simd.next.min(simd.turn_from(env.now));
+            env.agenda.add(self.index, simd.next);
+        }
+        next
+    }
+
+    /// Call it when its L1 has heard from the network.
+    #[inline]
+    pub fn retry_blocked(&mut self, now: Cycle, agenda: &mut Agenda) {
+        if std::mem::take(&mut self.vector_queue.blocked) {
+            self.vector_queue.wake = now;
+            agenda.add(self.index, now);
         }
     }
 
-    /// Call it when the caches have heard from the network.
-    #[inline]
-    pub fn retry_blocked(&mut self, now: Cycle) {
-        let queue = &mut self.vector_queue;
-        queue.wake = select_unpredictable(std::mem::take(&mut queue.blocked), now, queue.wake);
-    }
-
-    pub(super) fn start_scalar_access(
-        &mut self,
-        slot: usize,
-        bytes: Range<u64>,
-        invalidates: bool,
-        env: &mut Env,
-    ) {
+    pub(super) fn start_scalar_access(&mut self, slot: usize, env: &mut Env) {
         self.tally.work.scalar_memory_instructions += 1;
-        let (shared, line) = (&mut *env.shared, self.caches.scalar_line);
-        if invalidates {
+        let (wave, shared, line) = (
+            &mut self.waves[slot],
+            &mut *env.shared,
+            self.caches.scalar_line,
+        );
+        let step: ScalarStep = wave.script.take();
+        if step.invalidates() {
             shared.caches.invalidate(Port::Scalar, env.now);
         }
+        let bytes = step.bytes();
         let first = bytes.start & !(line - 1);
         let lines = if bytes.is_empty() {
             0
         } else {
-            (bytes.end - first + line - 1) >> line.ilog2()
+            (bytes.end - first + line - 1) >> line.trailing_zeros()
         };
         self.tally.work.scalar_requests += lines;
-        let counter = &mut self.outstanding[slot][Counter::Lgkm as usize];
-        let tag = counter.issue(lines as u16 + 1, true);
-        let token = Token::new(Purpose::Scalar, self.index, slot, tag);
+        let counters = &mut wave.outstanding;
+        let tag = counters.issue(Counter::Lgkm, env.now, lines as u16 + 1, true);
+        let token = Token::new(Purpose::Scalar, self.index, slot, tag.into());
         for address in (0..lines).map(|n| first + n * line) {
             let request = Request::read(address, token.0);
             if let Some(time) = shared
                 .scalar_loads
                 .offer(&mut shared.caches, env.now, request)
             {
-                counter.answer(tag, time);
+                counters.answer(Counter::Lgkm, tag, time);
             }
         }
-        counter.answer(tag, env.now + self.turn);
+        counters.answer(Counter::Lgkm, tag, env.now + self.turn);
     }
 
     /// The banks serve instructions in order; a SIMD may queue one.
-    pub(super) fn start_lds_access(&mut self, slot: usize, cycles: BankCycles, now: Cycle) {
+    #[inline]
+    pub(super) fn start_lds_access(&mut self, slot: usize, now: Cycle) {
+        let wave = &mut self.waves[slot];
+        let cycles: BankCycles = wave.script.take();
         let start = self.lds_free_at.max(now);
         self.lds_free_at = start + Cycle::from(cycles.total);
-        self.simds[usize::from(self.waves[slot].simd)].lds_free_at = start;
-        let counter = &mut self.outstanding[slot][Counter::Lgkm as usize];
-        let tag = counter.issue(1, false);
-        counter.answer(tag, self.lds_free_at + Cycle::from(self.config.lds_latency));
+        self.simds[usize::from(wave.simd)].lds_free_at = start;
+        let tag = wave.outstanding.issue(Counter::Lgkm, now, 1, false);
+        let done = self.lds_free_at + Cycle::from(self.config.lds_latency);
+        wave.outstanding.answer(Counter::Lgkm, tag, done);
         self.tally.work.lds_busy += u64::from(cycles.total);
         self.tally.work.lds_conflicts += u64::from(cycles.conflicts);
     }

@@ -6,8 +6,11 @@
 //! wake time. So a SIMD can sleep through the turns in which it stalls, or in which one wavefront
 //! issues a burst of vector instructions and no other does anything.
 
+mod agenda;
 mod coalescer;
+mod costs;
 mod counters;
+mod execution;
 mod groups;
 mod issue;
 mod lds;
@@ -23,21 +26,22 @@ mod simd;
 mod token;
 mod wave;
 
-use isa_si::{Wavefront, WriteLog};
 use sim_base::Cycle;
 
+pub(crate) use self::agenda::{Agenda, SPAN};
 pub(crate) use self::coalescer::{for_each_span, lane_address};
 use self::counters::Tally;
 pub(crate) use self::counters::{CuCounters, IssueSlots, WaveCycles};
+use self::execution::Issued;
 use self::groups::Group;
 use self::memory::VectorQueue;
 pub(crate) use self::op::Op;
 pub(crate) use self::outstanding::MOST_OUTSTANDING;
-use self::outstanding::Outstanding;
+
 pub(crate) use self::probe::{Probe, RecordedWave, Recording};
 pub use self::scheduler::SchedulerPolicy;
-use self::script::Script;
-pub(crate) use self::shared::{Env, Shared};
+
+pub(crate) use self::shared::{Env, Shared, Workspace};
 use self::simd::Simd;
 pub(crate) use self::token::Token;
 use self::wave::Wave;
@@ -49,17 +53,14 @@ pub(crate) struct ComputeUnit {
     scalar_free_at: Cycle,
     lds_free_at: Cycle,
     simds: Vec<Simd>,
-    // Four views of each wavefront slot, from the most often touched to the least.
     waves: Vec<Wave>,
-    outstanding: Vec<[Outstanding; 3]>,
-    scripts: Vec<Script>,
-    registers: Vec<Wavefront>,
     free_slots: Vec<usize>,
     groups: Vec<Group>,
     /// Where the search for the emptiest SIMD starts.
     next_simd: usize,
     vector_queue: VectorQueue,
-    log: WriteLog,
+    /// What the next commit applies, in order of issue.
+    issued: Vec<Issued>,
     tally: Tally,
     probe: Option<Box<Probe>>,
     launched_at: Cycle,
@@ -89,14 +90,12 @@ impl ComputeUnit {
                 .map(|simd| Simd::new(&config.cu, simd))
                 .collect(),
             waves: Vec::new(),
-            outstanding: Vec::new(),
-            scripts: Vec::new(),
-            registers: Vec::new(),
+
             free_slots: Vec::new(),
             groups: Vec::new(),
             next_simd: 0,
             vector_queue: VectorQueue::default(),
-            log: WriteLog::default(),
+            issued: Vec::new(),
             tally: Tally::default(),
             probe: None,
             launched_at: 0,
@@ -130,18 +129,13 @@ impl ComputeUnit {
         std::mem::take(&mut self.tally).into_counters(self.turn)
     }
 
-    /// Whether it has anything to do in cycle `now`.
+    /// Puts the next wake of each of its parts on a new agenda.
     #[inline]
-    pub fn is_due(&self, now: Cycle) -> bool {
-        let (mut simd, mut due) = (
-            (now & (self.turn - 1)) as usize,
-            self.vector_queue.wake <= now,
-        );
-        while let Some(in_turn) = self.simds.get(simd) {
-            due |= in_turn.next <= now;
-            simd += self.turn as usize;
+    pub fn announce(&self, agenda: &mut Agenda) {
+        agenda.add(self.index, self.vector_queue.wake);
+        for simd in &self.simds {
+            agenda.add(self.index, simd.next);
         }
-        due
     }
 
     /// The next cycle in which it has anything to do.
@@ -168,20 +162,13 @@ impl ComputeUnit {
     }
 
     /// Makes every part look for work in this cycle, as if none ever slept.
-    pub fn wake_everything(&mut self, now: Cycle) {
-        self.retry_blocked(now);
+    pub fn wake_everything(&mut self, now: Cycle, agenda: &mut Agenda) {
+        self.retry_blocked(now, agenda);
         // An empty SIMD is left alone: the launch may have ended, and its turns with it.
         for simd in self.simds.iter_mut().filter(|simd| simd.resident > 0) {
             simd.next = simd.turn_from(now);
         }
-    }
-
-    /// Applies the stores and atomics issued since the last commit.
-    #[inline]
-    pub fn commit(&mut self, memory: &mut [u8]) {
-        if !self.log.is_empty() {
-            self.log.commit(memory, &mut self.registers);
-        }
+        self.announce(agenda);
     }
 
     /// The instructions issued before `time`, up to which it has run.

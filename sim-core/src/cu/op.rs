@@ -30,13 +30,13 @@ pub(super) enum Action {
 #[repr(align(16))]
 pub(crate) struct Op {
     /// The instruction cache line of its last byte, counted from the code's first line.
-    pub(super) last_line: u32,
+    pub(super) last_line: i32,
     /// Turns until its wavefront can issue again.
     pub(super) turns: u16,
     /// The state of a wavefront that is ready to issue it.
     pub(super) ready: State,
     pub(super) action: Action,
-    /// It cannot issue while more than this is outstanding, by [`Counter`](super::wave::Counter).
+    /// It cannot issue while more than this is outstanding, by [`Counter`](super::outstanding::Counter).
     pub(super) limits: [u8; 3],
     pub(super) has_limits: bool,
     /// It also lies in the line before `last_line`.
@@ -58,13 +58,15 @@ impl Op {
         may_run_ahead: bool,
     ) -> Vec<Self> {
         let line = config.l1i.line.0;
-        let line_of = |offset: u32| ((address % line + u64::from(offset)) / line) as u32;
+        let line_of = |offset: u32| ((address % line + u64::from(offset)) / line) as i32;
         let translate = |(index, instruction): (u32, &Instruction)| {
             let (ready, action, limits) = classify(instruction);
-            let is_unobservable = match instruction.unit() {
-                Unit::Branch | Unit::Wait { .. } | Unit::Idle { .. } => true,
-                Unit::ScalarMemory | Unit::VectorMemory | Unit::Lds => program.is_plain_read(index),
-                _ => instruction.is_pure(),
+            let cannot_wait = match instruction.unit() {
+                Unit::Scalar | Unit::Vector => instruction.is_pure(),
+                Unit::ScalarMemory | Unit::VectorMemory | Unit::Lds => {
+                    program.is_plain_access(index)
+                }
+                _ => true,
             };
             let last_line = line_of(instruction.offset() + instruction.size().max(1) - 1);
             Self {
@@ -75,7 +77,7 @@ impl Op {
                 limits,
                 has_limits: limits != [ANY; 3],
                 straddles: line_of(instruction.offset()) != last_line,
-                runs_ahead: may_run_ahead && is_unobservable,
+                runs_ahead: may_run_ahead && cannot_wait,
                 followed_by: None,
                 burst: 0,
             }

@@ -1,96 +1,173 @@
-//! One of a wavefront's `s_waitcnt` counters, kept as the times at which it counts down.
+//! A wavefront's `s_waitcnt` counters, kept as the times at which they count down.
 
 use sim_base::{Cycle, NEVER};
 
 /// The hardware's counters have four bits.
 pub(crate) const MOST_OUTSTANDING: u8 = 15;
-const RING: usize = MOST_OUTSTANDING as usize + 1;
+const RING: u8 = MOST_OUTSTANDING + 1;
 
-/// A wavefront's latest memory instructions of one kind. They finish in order.
-#[derive(Clone, Default)]
-pub(super) struct Outstanding {
-    issued: u64,
-    /// The instructions before this one have known finishing times.
-    known: u64,
-    /// A bit for each entry: its time is that of a scalar load.
-    scalar: u16,
-    /// The answers that each entry still needs.
-    missing: [u16; RING],
-    done: [Cycle; RING],
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Counter {
+    #[default]
+    VectorMemory,
+    /// Stores that have not yet read their registers.
+    Export,
+    /// LDS and scalar memory.
+    Lgkm,
 }
 
-fn entry(number: u64) -> usize {
-    number as usize % RING
+/// An instruction: when it is done, whether that is a scalar load's time, and in the lowest bits
+/// the answers that it still needs.
+#[derive(Clone, Copy, Default)]
+struct Entry(u64);
+
+impl Entry {
+    const TIME_SHIFT: u32 = 16;
+    const SCALAR: u64 = 1 << 15;
+
+    fn done(self) -> Cycle {
+        self.0 >> Self::TIME_SHIFT
+    }
+
+    fn is_answered(self) -> bool {
+        self.0 & (Self::SCALAR - 1) == 0
+    }
+
+    fn no_sooner_than(self, time: Cycle) -> Self {
+        Self(
+            self.0
+                .max(time << Self::TIME_SHIFT | u64::from(self.0 as u16)),
+        )
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Progress {
+    issued: u8,
+    /// The instructions before this one have known finishing times.
+    known: u8,
+}
+
+/// A wavefront's latest memory instructions. Those of one counter finish in order.
+///
+/// Each counter starts again from its first entry whenever it has run down, and the two busy ones
+/// are interleaved, so that most wavefronts use one line of the host's cache.
+#[repr(C)]
+pub(super) struct Outstanding {
+    progress: [Progress; 3],
+    entries: [Entry; 3 * RING as usize],
+}
+
+impl Default for Outstanding {
+    fn default() -> Self {
+        Self {
+            progress: Default::default(),
+            entries: [Entry::default(); 3 * RING as usize],
+        }
+    }
+}
+
+#[inline(always)]
+fn place(counter: Counter, number: u8) -> usize {
+    let number = usize::from(number % RING);
+    match counter {
+        Counter::VectorMemory => 2 * number,
+        Counter::Lgkm => 2 * number + 1,
+        Counter::Export => 2 * usize::from(RING) + number,
+    }
 }
 
 impl Outstanding {
     pub fn clear(&mut self) {
-        (self.issued, self.known) = (0, 0);
+        self.progress = Default::default();
     }
 
     /// Adds an instruction that needs `answers`, at least one. Gives the tag to answer it by.
-    #[inline]
-    pub fn issue(&mut self, answers: u16, scalar: bool) -> usize {
-        let tag = entry(self.issued);
-        self.issued += 1;
-        (self.missing[tag], self.done[tag]) = (answers, 0);
-        self.scalar = self.scalar & !(1 << tag) | u16::from(scalar) << tag;
+    #[inline(always)]
+    pub fn issue(&mut self, counter: Counter, now: Cycle, answers: u16, scalar: bool) -> u8 {
+        let mut progress = self.progress[counter as usize];
+        if self.down_to(counter, 0) <= now {
+            progress = Progress::default();
+        } else if progress.issued == 3 * RING {
+            (progress.issued, progress.known) = (2 * RING, progress.known - RING);
+        }
+        let tag = progress.issued;
+        progress.issued += 1;
+        self.progress[counter as usize] = progress;
+        let flag = if scalar { Entry::SCALAR } else { 0 };
+        self.entries[place(counter, tag)] = Entry(flag | u64::from(answers));
         tag
     }
 
     /// Takes one answer, usable at `time`. Says whether it was the instruction's last.
-    #[inline]
-    pub fn answer(&mut self, tag: usize, time: Cycle) -> bool {
-        let tag = tag % RING;
-        self.done[tag] = self.done[tag].max(time);
-        self.missing[tag] -= 1;
-        if self.missing[tag] > 0 {
+    #[inline(always)]
+    pub fn answer(&mut self, counter: Counter, tag: u8, time: Cycle) -> bool {
+        let entry = &mut self.entries[place(counter, tag)];
+        *entry = Entry(entry.0 - 1).no_sooner_than(time);
+        if !entry.is_answered() {
             return false;
         }
-        while self.known < self.issued && self.missing[entry(self.known)] == 0 {
-            let (this, before) = (entry(self.known), entry(self.known.wrapping_sub(1)));
-            if self.known > 0 && self.done[before] > self.done[this] {
-                self.done[this] = self.done[before];
-                self.scalar |= (self.scalar >> before & 1) << this;
+        let Progress { issued, known } = &mut self.progress[counter as usize];
+        while *known < *issued && self.entries[place(counter, *known)].is_answered() {
+            if *known > 0 {
+                let before = self.entries[place(counter, *known - 1)];
+                let this = &mut self.entries[place(counter, *known)];
+                if before.done() > this.done() {
+                    *this = Entry(before.0 | this.0 & Entry::SCALAR);
+                }
             }
-            self.known += 1;
+            *known += 1;
         }
         true
     }
 
     /// When at most `limit` instructions will be outstanding; `NEVER` while that is not known.
-    #[inline]
-    pub fn down_to(&self, limit: u8) -> Cycle {
-        match self.issued.checked_sub(u64::from(limit) + 1) {
+    #[inline(always)]
+    pub fn down_to(&self, counter: Counter, limit: u8) -> Cycle {
+        let Progress { issued, known } = self.progress[counter as usize];
+        match issued.checked_sub(limit + 1) {
             None => 0,
-            Some(last) if last < self.known => self.done[entry(last)],
+            Some(last) if last < known => self.entries[place(counter, last)].done(),
             Some(_) => NEVER,
         }
     }
 
-    /// Whether it is a scalar load that holds up [`down_to`](Self::down_to).
+    /// Whether it is a scalar load that holds up [`Counter::Lgkm`] on its way down to `limit`.
     #[inline]
     pub fn held_by_scalar(&self, limit: u8) -> bool {
-        let last = self.issued - u64::from(limit) - 1;
-        last >= self.known || self.scalar >> entry(last) & 1 != 0
+        let Progress { issued, known } = self.progress[Counter::Lgkm as usize];
+        let last = issued - limit - 1;
+        last >= known || self.entries[place(Counter::Lgkm, last)].0 & Entry::SCALAR != 0
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use super::Counter::VectorMemory;
     use super::*;
 
     #[test]
     fn an_early_answer_waits_for_older_instructions() {
-        let mut counter = Outstanding::default();
-        let (first, second) = (counter.issue(2, false), counter.issue(1, false));
-        counter.answer(second, 10);
-        counter.answer(first, 50);
-        assert_eq!(
-            [2, 1, 0].map(|limit| counter.down_to(limit)),
-            [0, NEVER, NEVER]
-        );
-        counter.answer(first, 40);
-        assert_eq!([2, 1, 0].map(|limit| counter.down_to(limit)), [0, 50, 50]);
+        let mut counters = Outstanding::default();
+        let [first, second] = [2, 1].map(|answers| counters.issue(VectorMemory, 0, answers, false));
+        let times =
+            |counters: &Outstanding| [2, 1, 0].map(|limit| counters.down_to(VectorMemory, limit));
+        counters.answer(VectorMemory, second, 10);
+        counters.answer(VectorMemory, first, 50);
+        assert_eq!(times(&counters), [0, NEVER, NEVER]);
+        counters.answer(VectorMemory, first, 40);
+        assert_eq!(times(&counters), [0, 50, 50]);
+    }
+
+    #[test]
+    fn a_counter_that_never_runs_down_keeps_its_times() {
+        let mut counters = Outstanding::default();
+        for now in 0..1000 {
+            let tag = counters.issue(VectorMemory, now, 1, false);
+            counters.answer(VectorMemory, tag, now + 14);
+            if now >= 14 {
+                assert_eq!(counters.down_to(VectorMemory, 14), now);
+            }
+        }
     }
 }

@@ -3,6 +3,7 @@
 //! It hears of one thing only: that a wavefront leaves a state. A wavefront leaves a ready state
 //! by issuing, and whatever the unit counts from then until the next issue is that instruction's.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 
 use sim_base::Cycle;
@@ -22,6 +23,8 @@ pub(crate) struct Probe {
     pub profile: Vec<Option<Box<InstructionCounters>>>,
     pub trace: Option<Recording>,
     slots: Vec<Slot>,
+    /// For each slot, EXEC before each instruction that has executed and not yet issued.
+    execs: Vec<VecDeque<u64>>,
     /// The latest instruction to issue, and the unit's counters before it.
     latest: Option<(u32, CuCounters)>,
 }
@@ -87,6 +90,7 @@ impl ComputeUnit {
             profile: Vec::new(),
             trace,
             slots: Vec::new(),
+            execs: Vec::new(),
             latest: None,
         }));
     }
@@ -102,12 +106,12 @@ impl ComputeUnit {
     #[cold]
     #[inline(never)]
     pub(super) fn observe(&mut self, slot: usize, now: Cycle) {
-        let (id, wave, exec) = (
-            self.wave_id(slot),
-            &self.waves[slot],
-            self.exec_at_issue(slot),
-        );
+        let (id, wave) = (self.wave_id(slot), &self.waves[slot]);
+        let unexecuted = (wave.ahead == 0).then(|| self.registers(slot).exec());
         let Some(probe) = &mut self.probe else { return };
+        let execs = probe.execs_of(slot);
+        execs.drain(..execs.len() - usize::from(wave.ahead));
+        let exec = unexecuted.unwrap_or_else(|| execs[0]);
         if probe.slots.len() <= slot {
             probe.slots.resize(slot + 1, Slot::default());
         }
@@ -177,6 +181,19 @@ fn count_issue(row: &mut InstructionCounters, from: State, exec: u64) {
 }
 
 impl Probe {
+    /// The wavefront in `slot` is about to execute an instruction under `exec`.
+    #[cold]
+    pub(super) fn executes(&mut self, slot: usize, exec: u64) {
+        self.execs_of(slot).push_back(exec);
+    }
+
+    fn execs_of(&mut self, slot: usize) -> &mut VecDeque<u64> {
+        if self.execs.len() <= slot {
+            self.execs.resize(slot + 1, VecDeque::new());
+        }
+        &mut self.execs[slot]
+    }
+
     fn row(&mut self, pc: u32) -> &mut InstructionCounters {
         let pc = pc as usize;
         if self.profile.len() <= pc {

@@ -3,8 +3,10 @@
 use mem_hier::Request;
 use sim_base::{Cycle, NEVER, set_bits};
 
+use super::agenda::Agenda;
+use super::outstanding::Counter;
 use super::token::{Purpose, Token};
-use super::wave::{Counter, State};
+use super::wave::State;
 use super::{ComputeUnit, Env, MOST_OUTSTANDING, Op};
 
 impl ComputeUnit {
@@ -13,9 +15,7 @@ impl ComputeUnit {
     pub(super) fn prepare(&mut self, slot: usize, turn: Cycle, env: &mut Env) {
         let wave = &self.waves[slot];
         let op = &env.ops[wave.pc as usize];
-        if (i64::from(op.last_line) > wave.line || op.has_limits)
-            && self.must_wait(slot, op, turn, env)
-        {
+        if (op.last_line > wave.line || op.has_limits) && self.must_wait(slot, op, turn, env) {
             return;
         }
         self.enter(slot, op.ready, turn);
@@ -43,20 +43,31 @@ impl ComputeUnit {
     #[inline]
     pub(super) fn wait(&mut self, slot: usize, state: State, wake: Cycle, time: Cycle) {
         self.enter(slot, state, time);
-        self.set_wake(slot, wake);
+        self.set_timer(slot, wake);
     }
 
+    /// Sets when a waiting wavefront goes on, from outside its SIMD's turn.
     #[inline]
-    pub(super) fn set_wake(&mut self, slot: usize, wake: Cycle) {
+    pub(super) fn set_wake(&mut self, slot: usize, wake: Cycle, agenda: &mut Agenda) {
+        let turn = self.set_timer(slot, wake);
+        let simd = &mut self.simds[usize::from(self.waves[slot].simd)];
+        simd.next = simd.next.min(turn);
+        agenda.add(self.index, turn);
+    }
+
+    /// Gives the turn in which the wavefront goes on.
+    #[inline(always)]
+    fn set_timer(&mut self, slot: usize, wake: Cycle) -> Cycle {
         let wave = &mut self.waves[slot];
         wave.wake = wake;
-        if wake != NEVER {
-            let simd = &mut self.simds[usize::from(wave.simd)];
-            let turn = simd.turn_from(wake);
-            simd.timed |= wave.bit;
-            simd.timer = simd.timer.min(turn);
-            simd.next = simd.next.min(turn);
+        if wake == NEVER {
+            return NEVER;
         }
+        let simd = &mut self.simds[usize::from(wave.simd)];
+        let turn = simd.turn_from(wake);
+        simd.timed |= wave.bit;
+        simd.timer = simd.timer.min(turn);
+        turn
     }
 
     /// Moves on the wavefronts of a SIMD whose wait is over.
@@ -85,7 +96,7 @@ impl ComputeUnit {
     /// Starts the wait, if `op` cannot issue at `turn`.
     #[inline(never)]
     fn must_wait(&mut self, slot: usize, op: &Op, turn: Cycle, env: &mut Env) -> bool {
-        while i64::from(op.last_line) > self.waves[slot].line {
+        while op.last_line > self.waves[slot].line {
             let arrival = self.waves[slot].next_line_at;
             if arrival > turn {
                 self.wait(slot, State::Fetching, arrival, turn);
@@ -97,22 +108,22 @@ impl ComputeUnit {
         if !op.has_limits {
             return false;
         }
+        let wave = &mut self.waves[slot];
         for counter in [Counter::VectorMemory, Counter::Export, Counter::Lgkm] {
-            let (outstanding, limit) = (
-                &self.outstanding[slot][counter as usize],
-                op.limits[counter as usize],
-            );
+            let limit = op.limits[counter as usize];
             if limit == MOST_OUTSTANDING {
                 continue;
             }
-            let clear = outstanding.down_to(limit);
+            let clear = wave.outstanding.down_to(counter, limit);
             if clear > turn {
                 let state = match counter {
-                    Counter::Lgkm if outstanding.held_by_scalar(limit) => State::OnScalarMemory,
+                    Counter::Lgkm if wave.outstanding.held_by_scalar(limit) => {
+                        State::OnScalarMemory
+                    }
                     Counter::Lgkm => State::OnLds,
                     Counter::VectorMemory | Counter::Export => State::OnVectorMemory,
                 };
-                self.waves[slot].awaited = (counter, limit);
+                wave.awaited = (counter, limit);
                 self.wait(slot, state, clear, turn);
                 return true;
             }
@@ -125,7 +136,7 @@ impl ComputeUnit {
     pub(super) fn jump(&mut self, slot: usize, target: u32, env: &mut Env) {
         let (wave, op) = (&mut self.waves[slot], &env.ops[target as usize]);
         wave.pc = target;
-        wave.line = i64::from(op.last_line) - i64::from(op.straddles) - 1;
+        wave.line = op.last_line - i32::from(op.straddles) - 1;
         self.fetch_next_line(slot, env);
     }
 
@@ -134,7 +145,7 @@ impl ComputeUnit {
         let wave = &mut self.waves[slot];
         wave.fetches = wave.fetches.wrapping_add(1);
         let address = env.job.code.address + (wave.line + 1) as u64 * self.caches.instruction_line;
-        let token = Token::new(Purpose::Fetch, self.index, slot, wave.fetches.into());
+        let token = Token::new(Purpose::Fetch, self.index, slot, wave.fetches);
         let shared = &mut *env.shared;
         let arrival =
             shared
@@ -146,34 +157,43 @@ impl ComputeUnit {
 
     /// Takes a cache's answer, usable at `time`.
     #[inline]
-    pub fn receive(&mut self, token: Token, time: Cycle) {
-        let slot = token.slot();
+    pub fn receive(&mut self, token: Token, time: Cycle, agenda: &mut Agenda) {
+        let (slot, tag) = (token.slot(), token.tag() as u8);
         match token.purpose() {
-            Purpose::Vector => self.answer(slot, Counter::VectorMemory, token.tag(), time),
-            Purpose::Scalar => self.answer(slot, Counter::Lgkm, token.tag(), time),
+            Purpose::Vector => self.answer(slot, Counter::VectorMemory, tag, time, agenda),
+            Purpose::Scalar => self.answer(slot, Counter::Lgkm, tag, time, agenda),
             Purpose::Fetch => {
                 let wave = &mut self.waves[slot];
-                if usize::from(wave.fetches) == token.tag() {
+                if wave.fetches == token.tag() {
                     wave.next_line_at = time;
                     if wave.state == State::Fetching {
-                        self.set_wake(slot, time);
+                        self.set_wake(slot, time, agenda);
                     }
                 }
             }
         }
     }
 
-    #[inline]
-    pub(super) fn answer(&mut self, slot: usize, counter: Counter, tag: usize, time: Cycle) {
-        let outstanding = &mut self.outstanding[slot][counter as usize];
-        if !outstanding.answer(tag, time) {
+    #[inline(always)]
+    pub(super) fn answer(
+        &mut self,
+        slot: usize,
+        counter: Counter,
+        tag: u8,
+        time: Cycle,
+        agenda: &mut Agenda,
+    ) {
+        let wave = &mut self.waves[slot];
+        if !wave.outstanding.answer(counter, tag, time) {
             return;
         }
-        let wave = &self.waves[slot];
         let waits = matches!(wave.state, State::OnVectorMemory | State::OnScalarMemory);
         if waits && wave.wake == NEVER && wave.awaited.0 == counter {
-            let clear = outstanding.down_to(wave.awaited.1);
-            self.set_wake(slot, clear.max(wave.since));
+            let wake = wave
+                .outstanding
+                .down_to(counter, wave.awaited.1)
+                .max(wave.since);
+            self.set_wake(slot, wake, agenda);
         }
     }
 }

@@ -1,233 +1,219 @@
-//! Executes a wavefront's instructions in runs, and keeps what their timing will need.
+//! What a wavefront's executed instructions did, kept until they issue.
 //!
-//! A run starts when its first instruction issues. It goes on through ALU instructions, branches
-//! and plain reads, which no other wavefront can observe, and stops before a write, an atomic, a
-//! coherent load or a barrier. The instructions then issue one by one from the script. That way
-//! the registers come into the host's cache once for the run, not once an instruction.
+//! Thousands of scripts wait at once, so they are packed: a word for each instruction that is not
+//! [`Action::Plain`](super::op::Action), whose action says how to read it. A vector access is
+//! followed by its lines.
 
-use isa_si::{AccessKind, Context, Flow, Footprint};
-use mem_hier::Request;
+use bytemuck::{Pod, Zeroable};
+use mem_hier::{Request, RequestKind};
+use prefetch_index::prefetch_index;
 
-use super::coalescer::Coalescer;
-use super::lds::BankCycles;
-use super::op::Action;
-use super::wave::State;
-use super::{ComputeUnit, Env};
-use crate::{CuConfig, LANES};
+use super::coalescer::Line;
 
-/// Bounds on a run, which keep scripts small and a polling loop's view fresh.
-const LONGEST_RUN: u16 = 256;
-const MOST_REQUESTS: usize = 128;
+const ADDRESS_SHIFT: u32 = 16;
+/// Words in a line of the host's cache.
+const LOOKAHEAD: usize = 8;
 
-#[derive(Clone, Copy)]
-pub(super) struct VectorAccess {
-    pub kind: AccessKind,
-    /// Its requests in the script: the first, and how many.
-    pub first: u16,
-    pub requests: u16,
-    /// The cycles that its lanes' addresses and data take.
-    pub address_cycles: u16,
-    pub bytes: u32,
+/// Where an instruction that can leave the straight path went: an instruction's index, or these.
+#[derive(Clone, Copy, PartialEq, Eq, Pod, Zeroable)]
+#[repr(transparent)]
+pub(super) struct ControlStep(pub u64);
+
+impl ControlStep {
+    pub const NEXT: Self = Self(u64::MAX);
+    pub const BARRIER: Self = Self(u64::MAX - 1);
+    pub const END: Self = Self(u64::MAX - 2);
 }
 
-/// The outcome of an instruction that is not [`Action::Plain`].
-#[derive(Clone, Copy)]
-pub(super) enum Step {
-    Next,
-    Jump(u32),
-    Barrier,
-    End,
-    Lds(BankCycles),
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(transparent)]
+pub(super) struct ScalarStep(u64);
+
+impl ScalarStep {
+    const INVALIDATES: u64 = 1 << 8;
+
     /// No bytes if it loads nothing.
-    Scalar {
-        address: u64,
-        bytes: u16,
-        invalidates: bool,
-    },
-    Vector(VectorAccess),
+    pub fn new(address: u64, bytes: u8, invalidates: bool) -> Self {
+        let flag = if invalidates { Self::INVALIDATES } else { 0 };
+        Self(address << ADDRESS_SHIFT | flag | u64::from(bytes))
+    }
+
+    pub fn bytes(self) -> std::ops::Range<u64> {
+        let address = self.0 >> ADDRESS_SHIFT;
+        address..address + u64::from(self.0 as u8)
+    }
+
+    pub fn invalidates(self) -> bool {
+        self.0 & Self::INVALIDATES != 0
+    }
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct VectorStep {
+    pub flags: u8,
+    /// The entries that it added to its wavefront's write log.
+    pub logged: u8,
+    pub lines: u16,
+    /// The cycles that its lanes' addresses and data take.
+    pub address_cycles: u16,
+    pub bytes: u16,
+}
+
+impl VectorStep {
+    pub const STORE: u8 = 1;
+    /// Each line has a further word, with its operations and conflicts.
+    pub const ATOMIC: u8 = 2;
+    /// Each line has a further word, as its mask does not fit beside its address.
+    pub const LONG_LINES: u8 = 4;
+    pub const COHERENT: u8 = 8;
+    pub const INVALIDATES: u8 = 16;
+    /// The longest line that is not [`LONG_LINES`](Self::LONG_LINES).
+    pub const SHORT_LINE: u64 = 4 * ADDRESS_SHIFT as u64;
+
+    #[inline]
+    pub fn is(self, flags: u8) -> bool {
+        self.flags & flags != 0
+    }
+
+    #[inline]
+    pub fn words_per_line(self) -> usize {
+        1 + usize::from(self.is(Self::ATOMIC)) + usize::from(self.is(Self::LONG_LINES))
+    }
 }
 
 #[derive(Default)]
+#[repr(C)]
 pub(super) struct Script {
-    pub steps: Vec<Step>,
-    pub requests: Vec<Request>,
-    /// EXEC before each instruction; only under a probe.
-    pub execs: Vec<u64>,
-}
-
-impl ComputeUnit {
-    /// Executes a wavefront's next run. Says whether it did so without a fault.
-    #[inline(never)]
-    pub(super) fn write_script(&mut self, slot: usize, env: &mut Env) -> bool {
-        let scratch_offset = self.scratch_offset(slot, env);
-        let (wave, registers) = (&mut self.waves[slot], &mut self.registers[slot]);
-        let (script, shared, ops) = (&mut self.scripts[slot], &mut *env.shared, env.ops);
-        script.steps.clear();
-        script.requests.clear();
-        script.execs.clear();
-        let lds = &mut self.groups[usize::from(wave.group)].lds;
-        let mut context =
-            env.job
-                .context(env.memory, lds, &mut self.log, Some(&mut shared.footprint));
-        context.wave_index = slot as u32;
-        registers.set_clock(env.now);
-        let instructions = context.program.instructions();
-        let is_probed = self.probe.is_some();
-        // A deferred load's result is not there yet, and only issuing finds out when it is.
-        let mut longest = if registers.has_deferred() {
-            1
-        } else {
-            LONGEST_RUN
-        };
-        let (mut pc, mut length, mut active_lanes) = (wave.pc, 0, 0);
-        let (mut exec, mut lanes) = (u64::MAX, LANES as u64);
-        loop {
-            if registers.exec() != exec {
-                (exec, lanes) = (registers.exec(), registers.exec().count_ones().into());
-            }
-            if is_probed {
-                script.execs.push(exec);
-            }
-            let op = &ops[pc as usize];
-            active_lanes += if op.ready == State::ForVector {
-                lanes
-            } else {
-                0
-            };
-            registers.pc = pc;
-            let flow = instructions[pc as usize].execute(registers, &mut context);
-            if flow == Flow::Fault {
-                let fault = context.fault.take();
-                let error = env.job.fault(self.wave_id(slot), pc, fault);
-                shared.fault.get_or_insert((env.now, error));
-                return false;
-            }
-            (pc, length) = (pc + 1, length + 1);
-            if op.action != Action::Plain {
-                let step = match (flow, op.action) {
-                    (Flow::Jump, _) => {
-                        pc = registers.pc;
-                        Step::Jump(pc)
-                    }
-                    (Flow::Barrier, _) => Step::Barrier,
-                    (Flow::End, _) => Step::End,
-                    (_, Action::Lds) => {
-                        let access = footprint(&context);
-                        let mut cycles = shared.lds_banks.cycles(access);
-                        cycles.total = cycles.total.max(lds_operand_cycles(access, &self.config));
-                        Step::Lds(cycles)
-                    }
-                    (_, Action::ScalarMemory) => scalar_step(footprint(&context)),
-                    (_, Action::VectorMemory) => {
-                        let (access, coalescer) = (footprint(&context), &mut shared.coalescer);
-                        let shift = if access.scratch { scratch_offset } else { 0 };
-                        Step::Vector(script.add_vector_access(
-                            access,
-                            shift,
-                            coalescer,
-                            &self.config,
-                        ))
-                    }
-                    (_, Action::Plain | Action::Control) => Step::Next,
-                };
-                script.steps.push(step);
-                if !matches!(flow, Flow::Next | Flow::Jump)
-                    || script.requests.len() >= MOST_REQUESTS
-                {
-                    longest = 0;
-                }
-            }
-            if length >= longest || !ops[pc as usize].runs_ahead {
-                break;
-            }
-        }
-        registers.pc = pc;
-        (wave.ahead, wave.step) = (length, 0);
-        self.tally.work.active_lanes += active_lanes;
-        shared.has_writes |= !self.log.is_empty();
-        true
-    }
-
-    /// Where a slot's private memory lies in the scratch aperture. Only the caches see it.
-    fn scratch_offset(&self, slot: usize, env: &Env) -> u64 {
-        let slots = u64::from(env.job.occupancy.slots_per_cu);
-        (self.number as u64 * slots + slot as u64) * env.job.scratch_per_wave()
-    }
-
-    /// EXEC as a wavefront's next instruction finds it. It needs a probe.
-    pub(super) fn exec_at_issue(&self, slot: usize) -> u64 {
-        let execs = &self.scripts[slot].execs;
-        match usize::from(self.waves[slot].ahead) {
-            0 => self.registers[slot].exec(),
-            ahead => execs[execs.len() - ahead],
-        }
-    }
-}
-
-#[inline]
-fn footprint<'a>(context: &'a Context) -> &'a Footprint {
-    context
-        .footprint
-        .as_deref()
-        .expect("the timing model asks for footprints")
-}
-
-fn scalar_step(access: &Footprint) -> Step {
-    let loads = access.kind == AccessKind::Load && access.lanes != 0;
-    Step::Scalar {
-        address: access.addresses[0],
-        bytes: if loads { access.bytes as u16 } else { 0 },
-        invalidates: access.kind == AccessKind::Invalidate,
-    }
+    /// The word of the next instruction to issue.
+    pub next: usize,
+    words: Vec<u64>,
 }
 
 impl Script {
-    fn add_vector_access(
-        &mut self,
-        access: &Footprint,
-        shift: u64,
-        coalescer: &mut Coalescer,
-        config: &CuConfig,
-    ) -> VectorAccess {
-        let (kind, first) = (access.kind, self.requests.len() as u16);
-        if matches!(kind, AccessKind::None | AccessKind::Invalidate) {
-            return VectorAccess {
-                kind,
-                first,
-                requests: 0,
-                address_cycles: 1,
-                bytes: 0,
-            };
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.words.len()
+    }
+
+    /// Forgets the words before `position`; the others move down.
+    #[inline]
+    pub fn drop_before(&mut self, position: usize) {
+        self.words.drain(..position);
+        self.next -= position;
+    }
+
+    #[inline]
+    pub fn push(&mut self, step: impl Pod) {
+        self.words.push(bytemuck::cast(step));
+    }
+
+    /// Adds a vector access, whose `lines` count from `base`.
+    #[inline]
+    pub fn push_access(&mut self, step: VectorStep, base: u64, lines: &[Line]) {
+        self.push(step);
+        let first_word = |line: &Line| {
+            base.wrapping_add(line.address) << ADDRESS_SHIFT | u64::from(line.words as u16)
+        };
+        if step.words_per_line() == 1 {
+            return self.words.extend(lines.iter().map(first_word));
         }
-        let quads_coalesce = coalescer.coalesce(access, shift, &mut self.requests);
-        let elements = access.lanes.count_ones() + access.more.len() as u32;
-        VectorAccess {
-            kind,
-            first,
-            requests: self.requests.len() as u16 - first,
-            address_cycles: address_cycles(access, quads_coalesce, config) as u16,
-            bytes: elements * access.bytes,
+        for line in lines {
+            self.words.push(first_word(line));
+            if step.is(VectorStep::LONG_LINES) {
+                self.words.push(line.words);
+            }
+            if step.is(VectorStep::ATOMIC) {
+                self.words
+                    .push(u64::from(line.conflicts) << 8 | u64::from(line.operations));
+            }
         }
+    }
+
+    #[inline]
+    pub fn take<T: Pod>(&mut self) -> T {
+        let step = bytemuck::cast(self.words[self.next]);
+        self.skip(1);
+        step
+    }
+
+    #[inline]
+    pub fn skip(&mut self, words: usize) {
+        self.next += words;
+        self.prefetch(self.next);
+    }
+
+    /// Asks the host to cache the words that follow those at `position`.
+    #[inline]
+    pub fn prefetch(&self, position: usize) {
+        prefetch_index(&self.words, position + LOOKAHEAD);
+    }
+
+    /// The request for the line at `position`, which belongs to `step`.
+    #[inline(always)]
+    pub fn request(&self, step: VectorStep, position: usize, token: u32) -> Request {
+        let first = self.words[position];
+        let mut request = Request {
+            words: u64::from(first as u16),
+            coherent: step.is(VectorStep::COHERENT),
+            ..Request::read(first >> ADDRESS_SHIFT, token)
+        };
+        if step.is(VectorStep::STORE) {
+            request.kind = RequestKind::Write;
+        }
+        if step.is(VectorStep::LONG_LINES) {
+            request.words = self.words[position + 1];
+        }
+        if step.is(VectorStep::ATOMIC) {
+            let counts = self.words[position + step.words_per_line() - 1];
+            request.kind = RequestKind::Atomic;
+            (request.operations, request.conflicts) = (counts as u8, (counts >> 8) as u8);
+        }
+        request
     }
 }
 
-fn address_cycles(access: &Footprint, quads_coalesce: bool, config: &CuConfig) -> u32 {
-    let lanes_a_cycle = match quads_coalesce && access.kind != AccessKind::Atomic {
-        true => config.coalesced_address_lanes,
-        false => config.address_lanes,
-    };
-    let loads_pair = access.kind == AccessKind::Load && access.bytes == 8;
-    (LANES as u32 >> lanes_a_cycle.ilog2()) + u32::from(loads_pair) * config.pair_load_clocks
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-/// The cycles that an LDS instruction's addresses, and then any data, take to reach the banks.
-fn lds_operand_cycles(access: &Footprint, config: &CuConfig) -> u32 {
-    let words = match access.kind {
-        AccessKind::Store | AccessKind::Atomic => {
-            access.bytes.div_ceil(4) << u32::from(access.lds_second.is_some())
+    #[test]
+    fn lines_come_back_as_they_went_in() {
+        let long = VectorStep::LONG_LINES;
+        for flags in [
+            VectorStep::STORE,
+            long,
+            VectorStep::ATOMIC,
+            VectorStep::ATOMIC | long,
+        ] {
+            let step = VectorStep {
+                flags,
+                lines: 2,
+                ..Zeroable::zeroed()
+            };
+            let words = if step.is(long) {
+                1 << 63 | 5
+            } else {
+                1 << 15 | 5
+            };
+            let line = |address| Line {
+                address,
+                words,
+                operations: 64,
+                conflicts: 3,
+            };
+            let mut script = Script::default();
+            script.push_access(step, 1 << 47, &[line(0), line(256)]);
+            script.push(ControlStep::END);
+
+            assert_eq!(script.take::<VectorStep>().flags, flags);
+            let second = script.request(step, script.next + step.words_per_line(), 9);
+            assert_eq!((second.address, second.words), ((1 << 47) + 256, words));
+            if step.is(VectorStep::ATOMIC) {
+                assert_eq!((second.operations, second.conflicts), (64, 3));
+            }
+            script.skip(2 * step.words_per_line());
+            assert!(script.take::<ControlStep>() == ControlStep::END);
         }
-        _ => 0,
-    };
-    let lanes = LANES as u32;
-    (lanes >> config.lds_address_lanes.ilog2()) + words * (lanes >> config.lds_data_lanes.ilog2())
+    }
 }

@@ -6,8 +6,9 @@ use isa_si::Footprint;
 use mem_hier::{ClusterCaches, Outcome, Port, Request};
 use sim_base::{Cycle, NEVER};
 
-use super::coalescer::Coalescer;
-use super::lds::LdsBanks;
+use super::agenda::Agenda;
+use super::costs::Costs;
+use super::execution::Storage;
 use super::token::Token;
 use crate::dispatch::WaveEnd;
 use crate::job::Job;
@@ -84,14 +85,10 @@ pub(crate) struct Shared {
     pub has_writes: bool,
     /// The first fault, and its time.
     pub fault: Option<(Cycle, Error)>,
-    // Working storage: one copy stays in the host's cache better than one for each compute unit.
-    pub(super) footprint: Footprint,
-    pub(super) coalescer: Coalescer,
-    pub(super) lds_banks: LdsBanks,
 }
 
 impl Shared {
-    pub fn new(config: &Config, caches: ClusterCaches) -> Self {
+    pub fn new(caches: ClusterCaches) -> Self {
         Self {
             caches,
             fetches: PortQueue::new(Port::Instruction),
@@ -99,9 +96,23 @@ impl Shared {
             ended: Vec::new(),
             has_writes: false,
             fault: None,
+        }
+    }
+}
+
+/// Working storage, which no result depends on. One for each thread stays in the host's cache.
+pub(crate) struct Workspace {
+    pub(super) storage: Storage,
+    pub(super) footprint: Footprint,
+    pub(super) costs: Costs,
+}
+
+impl Workspace {
+    pub fn new(config: &Config) -> Self {
+        Self {
+            storage: Storage::default(),
             footprint: Footprint::default(),
-            coalescer: Coalescer::new(config.l1v.line.0),
-            lds_banks: LdsBanks::new(config.cu.lds_banks),
+            costs: Costs::new(config),
         }
     }
 }
@@ -113,4 +124,6 @@ pub(crate) struct Env<'a> {
     pub ops: &'a [super::Op],
     pub memory: &'a [u8],
     pub shared: &'a mut Shared,
+    pub workspace: &'a mut Workspace,
+    pub agenda: Agenda,
 }

@@ -2,7 +2,7 @@
 
 use crate::config::{MAX_CLUSTER_CUS, MAX_SIMDS, MAX_SLOTS};
 
-const TAG_BITS: u32 = 16;
+const TAG_BITS: u32 = u16::BITS;
 const SLOT_BITS: u32 = (MAX_SIMDS * MAX_SLOTS).ilog2();
 const CU_BITS: u32 = MAX_CLUSTER_CUS.ilog2();
 
@@ -18,9 +18,9 @@ pub(crate) struct Token(pub u32);
 
 impl Token {
     #[inline]
-    pub(super) fn new(purpose: Purpose, cu: usize, slot: usize, tag: usize) -> Self {
+    pub(super) fn new(purpose: Purpose, cu: usize, slot: usize, tag: u16) -> Self {
         let owner = ((purpose as u32) << CU_BITS | cu as u32) << SLOT_BITS | slot as u32;
-        Self(owner << TAG_BITS | tag as u32)
+        Self(owner << TAG_BITS | u32::from(tag))
     }
 
     #[inline]
@@ -44,8 +44,8 @@ impl Token {
     }
 
     #[inline]
-    pub(super) fn tag(self) -> usize {
-        self.field(0, TAG_BITS)
+    pub(super) fn tag(self) -> u16 {
+        self.0 as u16
     }
 
     #[inline]

@@ -2,6 +2,9 @@
 
 use sim_base::Cycle;
 
+use super::outstanding::{Counter, Outstanding};
+use super::script::Script;
+
 /// What a wavefront is doing. It is in exactly one state, which is how its time adds up.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(u8)]
@@ -46,29 +49,21 @@ impl State {
     }
 }
 
-/// The `s_waitcnt` counters.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Counter {
-    #[default]
-    VectorMemory,
-    /// Stores that have not yet read their registers.
-    Export,
-    /// LDS and scalar memory.
-    Lgkm,
-}
-
-/// The fields that every issue touches, in one host cache line.
-#[derive(Clone, Default)]
-#[repr(align(64))]
+/// The fields that every issue touches come first, in one line of the host's cache; those that
+/// memory instructions touch follow in the next.
+#[derive(Default)]
+#[repr(C, align(128))]
 pub(super) struct Wave {
     /// The next instruction to issue.
     pub pc: u32,
     /// How many of its next instructions have already executed.
     pub ahead: u16,
-    /// The next step of its script.
-    pub step: u16,
+    /// Tells the latest fetch from those that a jump or the end has overtaken.
+    pub fetches: u16,
     /// The instruction buffer holds this line, and has asked for the next.
-    pub line: i64,
+    pub line: i32,
+    /// Its bit in its SIMD's masks.
+    pub bit: u32,
     /// When the next line arrives; `NEVER` while that is not known.
     pub next_line_at: Cycle,
     /// When `state` began.
@@ -76,10 +71,6 @@ pub(super) struct Wave {
     /// When a waiting wavefront goes on; `NEVER` while that is not known.
     pub wake: Cycle,
     pub born: Cycle,
-    /// Its bit in its SIMD's masks.
-    pub bit: u32,
-    /// Tells the latest fetch from those that a jump or the end has overtaken.
-    pub fetches: u16,
     /// Its work-group's slot.
     pub group: u16,
     pub state: State,
@@ -87,4 +78,6 @@ pub(super) struct Wave {
     pub number_in_group: u8,
     /// What it waits for in the states `On…`: a counter and a limit.
     pub awaited: (Counter, u8),
+    pub script: Script,
+    pub outstanding: Outstanding,
 }

@@ -60,7 +60,7 @@ impl FunctionalEngine {
         let mut parallel = job.groups >= RUNNERS * 4;
         while groups_done < job.groups {
             let bytes = memory.bytes();
-            let run_round = |runner: &mut Runner| runner.run_round(job, bytes);
+            let run_round = |runner: &mut Runner, _| runner.run_round(job, bytes);
             pool.for_each(parallel, (runners, run_round), (&mut [(); 0], |_| ()));
             let before = instructions;
             (instructions, groups_done) = (0, 0);

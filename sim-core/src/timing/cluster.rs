@@ -6,7 +6,7 @@ use mem_hier::{ClusterCaches, Port};
 use sim_base::{Cycle, NEVER, set_bits};
 
 use crate::Config;
-use crate::cu::{ComputeUnit, Env, Shared, Token};
+use crate::cu::{Agenda, ComputeUnit, Env, SPAN, Shared, Token, Workspace};
 use crate::dispatch::GroupStart;
 use crate::job::Job;
 
@@ -15,7 +15,7 @@ pub(super) struct Cluster {
     pub cus: Vec<ComputeUnit>,
     pub shared: Shared,
     pub arriving: VecDeque<GroupStart>,
-    /// The earliest wake of its compute units and port queues.
+    /// The earliest wake of its compute units.
     wake: Cycle,
     /// Cycles that it visited in the latest epoch: a measure of the host's work.
     pub visited: u32,
@@ -33,7 +33,7 @@ impl Cluster {
             cus: (0..cus)
                 .map(|index| ComputeUnit::new(config, index, first_cu + index))
                 .collect(),
-            shared: Shared::new(config, caches),
+            shared: Shared::new(caches),
             arriving: VecDeque::new(),
             wake: NEVER,
             visited: 0,
@@ -52,9 +52,7 @@ impl Cluster {
 
     #[inline]
     pub fn next_wake(&self) -> Cycle {
-        self.wake
-            .min(self.shared.caches.next_wake())
-            .min(next_arrival(&self.arriving))
+        self.wake.min(next_news(&self.shared, &self.arriving))
     }
 
     #[inline]
@@ -83,67 +81,54 @@ impl Cluster {
         every_cycle: bool,
         job: &Job,
         memory: &[u8],
+        workspace: &mut Workspace,
     ) {
-        let mut now = if every_cycle {
+        let mut start = if every_cycle {
             epoch.start
         } else {
             self.next_wake()
         };
-        self.visited = 0;
-        while now < epoch.end {
-            let was_busy = self.run_cycle(now, every_cycle, job, memory);
-            self.visited += 1;
-            now += 1;
-            // A busy cycle is mostly followed by another, and looking is cheaper than planning.
-            if !(was_busy || every_cycle) || now == epoch.end {
-                let queues = self
-                    .shared
-                    .fetches
-                    .retry
-                    .min(self.shared.scalar_loads.retry);
-                self.wake = self
-                    .cus
-                    .iter()
-                    .map(ComputeUnit::next_wake)
-                    .fold(queues, Cycle::min);
-                now = now.max(self.next_wake());
+        while start < epoch.end {
+            let Self {
+                cus,
+                shared,
+                arriving,
+                ..
+            } = self;
+            let (ops, agenda) = (&job.code.ops, Agenda::starting_at(start));
+            let mut env = Env {
+                now: start,
+                job,
+                ops,
+                memory,
+                shared,
+                workspace,
+                agenda,
+            };
+            cus.iter().for_each(|cu| cu.announce(&mut env.agenda));
+            let (end, mut news) = (epoch.end.min(start + SPAN), start);
+            while env.now < end {
+                if news <= env.now || every_cycle {
+                    hear_news(cus, arriving, every_cycle, &mut env);
+                }
+                for cu in set_bits(env.agenda.due(env.now)) {
+                    cus[cu].tick(&mut env);
+                }
+                env.agenda.finish(env.now);
+                self.visited += 1;
+                news = next_news(env.shared, arriving);
+                env.now = if every_cycle {
+                    env.now + 1
+                } else {
+                    news.min(env.agenda.first())
+                };
             }
+            self.wake = cus
+                .iter()
+                .map(ComputeUnit::next_wake)
+                .fold(NEVER, Cycle::min);
+            start = if every_cycle { end } else { self.next_wake() };
         }
-    }
-
-    /// Says whether anything happened.
-    #[inline(always)]
-    fn run_cycle(&mut self, now: Cycle, every_cycle: bool, job: &Job, memory: &[u8]) -> bool {
-        let Self {
-            cus,
-            shared,
-            arriving,
-            ..
-        } = self;
-        let heard = serve_caches(cus, shared, now, every_cycle);
-        let mut env = Env {
-            now,
-            job,
-            ops: &job.code.ops,
-            memory,
-            shared,
-        };
-        while next_arrival(arriving) <= now {
-            let start = arriving.pop_front().expect("one has arrived");
-            cus[start.cu].start_group(start.group, &mut env);
-        }
-        if every_cycle {
-            cus.iter_mut().for_each(|cu| cu.wake_everything(now));
-        }
-        // One loop over a mask costs the host fewer wrong guesses than a test for each.
-        let due = cus
-            .iter()
-            .rev()
-            .fold(0, |due, cu| due << 1 | u64::from(cu.is_due(now)));
-        for cu in set_bits(due) {
-            cus[cu].tick(&mut env);
-        }
-        heard || due != 0
     }
 }
 
@@ -152,34 +137,47 @@ fn next_arrival(arriving: &VecDeque<GroupStart>) -> Cycle {
     arriving.front().map_or(NEVER, |start| start.arrival)
 }
 
-/// Delivers the network's answers, and offers again what the caches had refused. Says whether
-/// there were answers.
+/// When anything next reaches the compute units from outside.
 #[inline]
-fn serve_caches(
+fn next_news(shared: &Shared, arriving: &VecDeque<GroupStart>) -> Cycle {
+    let queues = shared.fetches.retry.min(shared.scalar_loads.retry);
+    queues
+        .min(shared.caches.next_wake())
+        .min(next_arrival(arriving))
+}
+
+/// Delivers the network's answers, offers again what the caches had refused, and starts
+/// work-groups.
+#[inline(never)]
+fn hear_news(
     cus: &mut [ComputeUnit],
-    shared: &mut Shared,
-    now: Cycle,
+    arriving: &mut VecDeque<GroupStart>,
     every_cycle: bool,
-) -> bool {
+    env: &mut Env,
+) {
+    let (now, agenda) = (env.now, &mut env.agenda);
     let Shared {
         caches,
         fetches,
         scalar_loads,
         ..
-    } = shared;
-    let advances = every_cycle || caches.next_wake() <= now;
-    if advances {
-        caches.advance(now, |token, time| {
-            cus[Token(token).cu()].receive(Token(token), time)
-        });
-        cus.iter_mut().for_each(|cu| cu.retry_blocked(now));
-    }
+    } = env.shared;
+    let mut receive = |token: Token, time| cus[token.cu()].receive(token, time, agenda);
+    let heard = caches.advance(now, |token, time| receive(Token(token), time));
     for queue in [fetches, scalar_loads] {
-        if !queue.is_empty() && (advances || queue.retry <= now) {
-            queue.drain(caches, now, |token, time| {
-                cus[token.cu()].receive(token, time)
-            });
+        if !queue.is_empty() && (heard.shared() || every_cycle || queue.retry <= now) {
+            queue.drain(caches, now, &mut receive);
         }
     }
-    advances
+    for cu in heard.compute_units() {
+        cus[cu].retry_blocked(now, agenda);
+    }
+    while next_arrival(arriving) <= now {
+        let start = arriving.pop_front().expect("one has arrived");
+        cus[start.cu].start_group(start.group, env);
+    }
+    if every_cycle {
+        cus.iter_mut()
+            .for_each(|cu| cu.wake_everything(now, &mut env.agenda));
+    }
 }

@@ -10,13 +10,16 @@ mod counters;
 mod probes;
 mod timeline;
 
+use std::sync::{Mutex, PoisonError};
+
+use crossbeam_utils::CachePadded;
 use mem_hier::{Network, Slice};
 use sim_base::{Cycle, NEVER};
 
 use self::cluster::Cluster;
 pub use self::counters::{ComponentInfo, counter_catalog};
 use self::timeline::{Recorder, Sample};
-use crate::cu::ComputeUnit;
+use crate::cu::{ComputeUnit, Workspace};
 use crate::dispatch::Dispatcher;
 use crate::inspect::{Observations, Watch};
 use crate::job::Job;
@@ -41,6 +44,8 @@ pub(crate) struct TimingEngine {
     clusters: Vec<Cluster>,
     network: Network,
     slices: Vec<Slice>,
+    /// One for each thread.
+    workspaces: Vec<CachePadded<Mutex<Workspace>>>,
     /// The start of the next epoch. Time runs on from launch to launch.
     now: Cycle,
     quantum: Cycle,
@@ -75,6 +80,7 @@ impl TimingEngine {
             clusters: clusters.collect(),
             network,
             slices,
+            workspaces: Vec::new(),
             now: 0,
             quantum,
             epoch: options.max_epoch.unwrap_or(quantum).clamp(1, quantum),
@@ -105,6 +111,8 @@ impl TimingEngine {
         let start = self.now.next_multiple_of(LANES as Cycle);
         (self.now, self.start) = (start, start);
         self.start_probes(watch, start);
+        let workspace = || Mutex::new(Workspace::new(&self.config)).into();
+        self.workspaces.resize_with(pool.threads(), workspace);
         let Config { gpu, cu, .. } = &self.config;
         self.clusters
             .iter_mut()
@@ -192,8 +200,13 @@ impl TimingEngine {
         let (now, every_cycle) = (self.now, self.every_cycle);
         pool.for_each(
             self.parallel,
-            (&mut self.clusters, |cluster| {
-                cluster.run(now..end, every_cycle, job, memory)
+            (&mut self.clusters, |cluster, thread| {
+                if every_cycle || cluster.next_wake() < end {
+                    let mut workspace = self.workspaces[thread]
+                        .lock()
+                        .unwrap_or_else(PoisonError::into_inner);
+                    cluster.run(now..end, every_cycle, job, memory, &mut workspace);
+                }
             }),
             (&mut self.slices, |slice| {
                 if every_cycle || slice.next_wake() < end {
@@ -206,7 +219,8 @@ impl TimingEngine {
 
         let (mut visited, mut busiest, mut faulted) = (0, 0, false);
         for (index, cluster) in self.clusters.iter_mut().enumerate() {
-            (visited, busiest) = (visited + cluster.visited, busiest.max(cluster.visited));
+            let cycles = std::mem::take(&mut cluster.visited);
+            (visited, busiest) = (visited + cycles, busiest.max(cycles));
             faulted |= cluster.shared.fault.is_some();
             if !cluster.shared.ended.is_empty() {
                 cluster
