@@ -2,7 +2,7 @@
 //!
 //! [`build`] makes three kinds of part. A [`ClusterCaches`] and a [`Slice`] share nothing with any
 //! other, so each can run on its own thread for up to [`MemoryConfig::lookahead`] cycles; then
-//! [`Network::exchange`] moves their messages.
+//! a [`Post`] for each thread and [`Network::exchange`] move their messages.
 //!
 //! Invariants:
 //! - Caches hold tags, never data, and nothing here knows an instruction set.
@@ -33,7 +33,7 @@ pub use config::{
 };
 pub use counters::{COUNTERS, take_counters};
 pub use dram::DramScheduler;
-pub use network::Network;
+pub use network::{Network, Post, Share};
 pub use probe::{Journey, Journeys, Stage, start_journeys, take_journeys};
 pub use request::{Outcome, Port, Request, RequestKind};
 pub use slice::Slice;

@@ -357,9 +357,9 @@ impl Device {
     }
 
     fn take_timing_engine(&mut self) -> TimingEngine {
-        self.timing
-            .take()
-            .unwrap_or_else(|| TimingEngine::new(&self.config, &self.options.engine))
+        self.timing.take().unwrap_or_else(|| {
+            TimingEngine::new(&self.config, &self.options.engine, self.pool.threads())
+        })
     }
 }
 

@@ -1,9 +1,8 @@
 //! Host threads that share out a list of partitions, many thousand times a second.
 //!
-//! Each thread has its own share, so that a partition stays in one core's cache, and steals from
-//! the others' when done. The caller never waits for a thread that has not begun, and works alone
-//! for a while after the host has kept one from finishing, so an oversubscribed host costs little
-//! more than one thread does.
+//! Each thread has its own share, so that a partition stays in one core's cache. When done, the
+//! caller takes what the others have not begun, and it works alone for a while after the host has
+//! kept one from finishing. So an oversubscribed host costs little more than one thread does.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -18,6 +17,9 @@ use isa_si::FloatEnv;
 /// Polls before an idle thread sleeps: longer than the serial step between two epochs.
 const POLLS_BEFORE_SLEEP: u32 = 4_000;
 
+/// How long a thread that is awake may need to begin its share.
+const GRACE: Duration = Duration::from_micros(3);
+
 /// Waiting this much longer than the caller worked means that the host took a thread's core away.
 const LONG_WAIT: Duration = Duration::from_millis(1);
 /// Such waits may take one part in this many of the time; beyond that the caller works alone.
@@ -25,8 +27,7 @@ const WAIT_SHARE: u32 = 20;
 /// A quiet host also pauses a thread now and then.
 const TOLERATED: Duration = Duration::from_millis(10);
 
-/// Takes an item's number and the thread's.
-type Task<'a> = &'a (dyn Fn(usize, usize) + Sync);
+type Task<'a> = &'a (dyn Fn(usize) + Sync);
 
 /// The items of one thread's share that nobody has begun: the first in the low half, one past the
 /// last in the high half.
@@ -61,34 +62,24 @@ impl Share {
 struct Shared {
     shares: Box<[CachePadded<Share>]>,
     /// Points to a [`Task`] on the caller's stack, while any item is unfinished.
-    task: AtomicPtr<()>,
+    task: CachePadded<AtomicPtr<()>>,
     unfinished: CachePadded<AtomicUsize>,
     panicked: AtomicBool,
     closing: AtomicBool,
 }
 
 impl Shared {
-    /// Runs items until none is left to begin; says whether there were any.
-    fn work(&self, thread: usize) -> bool {
-        let threads = self.shares.len();
+    /// Runs the items that `take` gets from the share of `owner`; says whether there were any.
+    fn work(&self, owner: usize, take: fn(&Share) -> Option<usize>) -> bool {
         let mut done = 0;
-        for owner in (thread..threads).chain(0..thread) {
-            let share = &self.shares[owner];
-            let take = if owner == thread {
-                Share::take_first
-            } else {
-                Share::take_last
-            };
-            while let Some(item) = take(share) {
-                // SAFETY: this thread holds an unfinished item, so `run` has stored the pointer
-                // and is still waiting, with the task alive on its stack.
-                let task = unsafe { *self.task.load(Relaxed).cast::<Task>() };
-                if catch_unwind(AssertUnwindSafe(|| task(item * threads + owner, thread))).is_err()
-                {
-                    self.panicked.store(true, Relaxed);
-                }
-                done += 1;
+        while let Some(item) = take(&self.shares[owner]) {
+            // SAFETY: this thread holds an unfinished item, so `run` has stored the pointer and is
+            // still waiting, with the task alive on its stack.
+            let task = unsafe { *self.task.load(Relaxed).cast::<Task>() };
+            if catch_unwind(AssertUnwindSafe(|| task(item * self.shares.len() + owner))).is_err() {
+                self.panicked.store(true, Relaxed);
             }
+            done += 1;
         }
         if done > 0 {
             self.unfinished.fetch_sub(done, Release);
@@ -100,7 +91,7 @@ impl Shared {
         let _float_mode = FloatEnv::enter();
         let mut idle_polls = 0;
         while !self.closing.load(Relaxed) {
-            if self.work(thread) {
+            if self.work(thread, Share::take_first) {
                 idle_polls = 0;
             } else if idle_polls < POLLS_BEFORE_SLEEP {
                 idle_polls += 1;
@@ -117,7 +108,7 @@ impl Shared {
 pub(crate) struct Pool {
     shared: Arc<Shared>,
     /// Started at first need: many runs never have enough work for them.
-    workers: Option<Vec<JoinHandle<()>>>,
+    workers: Option<Vec<Option<JoinHandle<()>>>>,
     /// The [`debt`](Self::debt) at the latest long wait.
     lost: Duration,
     lost_at: Instant,
@@ -142,7 +133,7 @@ impl Pool {
             shares: (0..threads.max(1))
                 .map(|_| CachePadded::default())
                 .collect(),
-            task: AtomicPtr::default(),
+            task: CachePadded::default(),
             unfinished: CachePadded::default(),
             panicked: AtomicBool::new(false),
             closing: AtomicBool::new(false),
@@ -159,28 +150,34 @@ impl Pool {
         self.shared.shares.len()
     }
 
-    /// Calls `on_first` on each of `first`, with the number of the thread, and `on_second` on each
-    /// of `second`; on all threads if `parallel`. Put the larger jobs in `first`: threads steal
-    /// from the end.
-    pub fn for_each<A: Send, B: Send>(
-        &mut self,
-        parallel: bool,
-        (first, on_first): (&mut [A], impl Fn(&mut A, usize) + Sync),
-        (second, on_second): (&mut [B], impl Fn(&mut B) + Sync),
-    ) {
-        if !parallel || self.threads() == 1 || self.debt() > TOLERATED {
-            first.iter_mut().for_each(|item| on_first(item, 0));
-            second.iter_mut().for_each(on_second);
-            return;
+    /// Calls `task` on each of `items`. Thread `n` has item `n`, and every `threads`-th after it.
+    pub fn for_each<T: Send>(&mut self, items: &mut [T], task: impl Fn(&mut T) + Sync) {
+        if self.works_alone() {
+            return items.iter_mut().for_each(task);
         }
-        let (split, items) = (first.len(), first.len() + second.len());
-        let (first, second) = (Elements(first.as_mut_ptr()), Elements(second.as_mut_ptr()));
-        // SAFETY: `run` passes each index below `items` exactly once, and returns only when all
-        // are done, so every element is borrowed once, within the slices' own borrow.
-        self.run(items, &|index, thread| match index.checked_sub(split) {
-            None => on_first(unsafe { &mut *first.at(index) }, thread),
-            Some(index) => on_second(unsafe { &mut *second.at(index) }),
+        let (count, threads) = (items.len(), self.threads());
+        let items = Elements(items.as_mut_ptr());
+        let share = |thread| count.saturating_sub(thread).div_ceil(threads);
+        // SAFETY: `run` passes each index below `count` exactly once, and returns only when all are
+        // done, so every element is borrowed once, within the slice's own borrow.
+        self.run(share, &|index| task(unsafe { &mut *items.at(index) }));
+    }
+
+    /// Calls `task`, on `thread` if that is ready for it. The caller is thread 0.
+    #[inline]
+    pub fn run_on(&mut self, thread: usize, mut task: impl FnMut() + Send) {
+        if thread == 0 || self.works_alone() {
+            return task();
+        }
+        let task = Elements(&raw mut task);
+        // SAFETY: there is one item, which `run` passes once and waits for.
+        self.run(|owner| usize::from(owner == thread), &|_| unsafe {
+            (*task.at(0))()
         });
+    }
+
+    fn works_alone(&self) -> bool {
+        self.threads() == 1 || self.debt() > TOLERATED
     }
 
     /// The time lost to long waits, less their share of the time since.
@@ -192,20 +189,33 @@ impl Pool {
             .saturating_sub(self.lost_at.elapsed() / WAIT_SHARE)
     }
 
-    fn run(&mut self, items: usize, task: Task) {
+    /// `share` gives each thread's number of items.
+    fn run(&mut self, share: impl Fn(usize) -> usize, task: Task) {
         let started = Instant::now();
         let shared = &self.shared;
-        let threads = shared.shares.len();
+        let threads = 0..shared.shares.len();
         let workers = self.workers.get_or_insert_with(|| spawn_workers(shared));
         shared
             .task
             .store(std::ptr::from_ref(&task).cast_mut().cast(), Relaxed);
-        shared.unfinished.store(items, Relaxed);
-        for (thread, share) in shared.shares.iter().enumerate() {
-            share.fill(items.saturating_sub(thread).div_ceil(threads));
+        shared
+            .unfinished
+            .store(threads.clone().map(&share).sum(), Relaxed);
+        for thread in threads.clone().filter(|&thread| share(thread) > 0) {
+            shared.shares[thread].fill(share(thread));
+            if let Some(Some(worker)) = workers.get(thread) {
+                worker.thread().unpark();
+            }
         }
-        workers.iter().for_each(|worker| worker.thread().unpark());
-        shared.work(0);
+        shared.work(0, Share::take_first);
+        while shared.unfinished.load(Acquire) > 0 && started.elapsed() < GRACE {
+            std::hint::spin_loop();
+        }
+        if shared.unfinished.load(Acquire) > 0 {
+            threads
+                .skip(1)
+                .for_each(|owner| _ = shared.work(owner, Share::take_last));
+        }
         let (worked, backoff) = (started.elapsed(), Backoff::new());
         while shared.unfinished.load(Acquire) > 0 {
             backoff.snooze();
@@ -223,8 +233,9 @@ impl Pool {
     }
 }
 
-/// A thread that the host refuses is not missed: the others steal its share.
-fn spawn_workers(shared: &Arc<Shared>) -> Vec<JoinHandle<()>> {
+/// By thread, with none for the caller. One that the host refuses is not missed: the caller takes
+/// its share.
+fn spawn_workers(shared: &Arc<Shared>) -> Vec<Option<JoinHandle<()>>> {
     let spawn = |index| {
         let (shared, builder) = (Arc::clone(shared), thread::Builder::new());
         builder
@@ -232,13 +243,15 @@ fn spawn_workers(shared: &Arc<Shared>) -> Vec<JoinHandle<()>> {
             .spawn(move || shared.serve(index))
             .ok()
     };
-    (1..shared.shares.len()).filter_map(spawn).collect()
+    std::iter::once(None)
+        .chain((1..shared.shares.len()).map(spawn))
+        .collect()
 }
 
 impl Drop for Pool {
     fn drop(&mut self) {
         self.shared.closing.store(true, Relaxed);
-        for worker in self.workers.take().into_iter().flatten() {
+        for worker in self.workers.take().into_iter().flatten().flatten() {
             worker.thread().unpark();
             // A worker catches its tasks' panics, so there is nothing to pass on.
             let _ = worker.join();
@@ -254,25 +267,18 @@ mod tests {
     fn every_item_runs_once_a_round() {
         for threads in [1, 2, 3, 8] {
             let mut pool = Pool::new(threads);
-            let (mut words, mut bytes) = ([0u32; 5], [0u8; 2]);
-            for _ in 0..200 {
-                pool.for_each(
-                    true,
-                    (&mut words, |n, _| *n += 1),
-                    (&mut bytes, |n| *n += 1),
-                );
+            let (mut words, mut calls) = ([0u32; 7], 0);
+            for round in 0..200 {
+                pool.for_each(&mut words, |n| *n += 1);
+                pool.run_on(round % threads, || calls += 1);
             }
-            assert_eq!((words, bytes), ([200; 5], [200; 2]));
+            assert_eq!((words, calls), ([200; 7], 200));
         }
     }
 
     #[test]
     #[should_panic(expected = "a simulation thread panicked")]
     fn a_panic_reaches_the_caller() {
-        Pool::new(2).for_each(
-            true,
-            (&mut [0, 1], |n, _| assert_eq!(*n, 0)),
-            (&mut [(); 0], |_| ()),
-        );
+        Pool::new(2).for_each(&mut [0, 1], |n| assert_eq!(*n, 0));
     }
 }

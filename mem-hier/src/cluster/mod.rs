@@ -9,7 +9,7 @@ use crate::config::{CacheSpec, MemoryConfig};
 use crate::counters::{CacheCounters, NetworkCounters};
 use crate::network::{Access, Message, Ticket};
 use crate::probe::Probe;
-use crate::support::{Mailbox, low_bits, set_bits};
+use crate::support::{Calendar, low_bits, set_bits};
 use crate::{Outcome, Port, Request, RequestKind};
 use port::{NetworkPort, Sender};
 
@@ -45,7 +45,7 @@ impl Heard {
 /// share. Calls come in order of time.
 pub struct ClusterCaches {
     caches: Vec<FirstLevel>,
-    pub(crate) inbox: Mailbox<Message<Ticket>>,
+    pub(crate) inbox: Calendar<Message<Ticket>>,
     pub(crate) outbox: Vec<Message<Access>>,
     /// When an invalidation sends its written lines: an epoch must run then, to collect them.
     flushed_at: Cycle,
@@ -69,7 +69,7 @@ impl ClusterCaches {
         };
         Self {
             caches: specs.enumerate().map(build).collect(),
-            inbox: Mailbox::new(),
+            inbox: Calendar::new(),
             outbox: Vec::new(),
             flushed_at: NEVER,
             probe: None,

@@ -5,11 +5,13 @@
 //! and another gives the data bus to the former; each sleeps until its next command is legal. A
 //! precharge is only noted as a time, and takes effect when the bank is next looked at.
 
+use std::hint::select_unpredictable;
+
 use sim_base::{Bytes, NEVER};
 
 use super::Direction;
 use super::clocks::Clock;
-use super::rules::{Command, Rules};
+use super::rules::{Command, MOST_BANKS, Rules};
 use super::scheduler::{Candidate, Scheduler, Waiting};
 use crate::config::{DramConfig, PagePolicy};
 use crate::counters::DramCounters;
@@ -19,20 +21,26 @@ struct Bank {
     /// Reads and writes, oldest first.
     queues: [Vec<Waiting>; 2],
     head: usize,
-    head_arrival: u64,
     open_row: Option<u32>,
     /// Accesses since the row was opened.
     streak: u32,
     precharge_at: Clock,
-    /// When the precharge lets another row open.
-    precharged: Clock,
+}
+
+/// What the arbiters scan, kept apart from the rest of each bank.
+#[derive(Clone, Copy, Default)]
+struct Head {
+    arrival: u64,
+    /// When its bank, if closed out, lets its row open.
+    opens_at: Clock,
 }
 
 pub(super) struct Controller {
     pub rules: Rules,
     banks: Vec<Bank>,
     scheduler: Box<dyn Scheduler>,
-    candidates: Vec<Candidate>,
+    heads: [Head; MOST_BANKS],
+    candidates: [Candidate; MOST_BANKS],
     /// Masks of banks.
     ready: u64,
     closed_out: u64,
@@ -65,18 +73,18 @@ impl Controller {
         let bank = |_| Bank {
             queues: Default::default(),
             head: 0,
-            head_arrival: 0,
+
             open_row: None,
             streak: 0,
             precharge_at: NEVER,
-            precharged: 0,
         };
         let refresh_interval = Clock::from(device.refi);
         Self {
             rules: Rules::new(device, line),
             banks: (0..device.banks).map(bank).collect(),
             scheduler: config.scheduler.build(config),
-            candidates: vec![Candidate::default(); device.banks as usize],
+            heads: [Head::default(); MOST_BANKS],
+            candidates: [Candidate::default(); MOST_BANKS],
             ready: 0,
             closed_out: 0,
             column_wake: NEVER,
@@ -219,23 +227,27 @@ impl Controller {
             .scheduler
             .next_in_bank(queue, bank.open_row, bank.streak);
         let head = queue[bank.head];
-        bank.head_arrival = head.arrival;
+        self.heads[index % MOST_BANKS].arrival = head.arrival;
         if bank.open_row == Some(head.row) {
             return self.make_ready(index);
         }
-        self.plan_precharge(index, now);
+        let precharged = self.plan_precharge(index, now);
+        let opens_at = precharged.max(self.rules.earliest_in_bank(Command::Activate, index));
+        self.heads[index % MOST_BANKS].opens_at = opens_at;
         self.closed_out |= 1 << index;
-        self.activate_wake = self.activate_wake.min(self.earliest_activate(index));
+        let earliest = opens_at.max(self.rules.earliest_anywhere(Command::Activate));
+        self.activate_wake = self.activate_wake.min(earliest);
     }
 
+    /// Gives the time when the precharge lets another row open.
     #[inline]
-    fn plan_precharge(&mut self, index: usize, now: Clock) {
+    fn plan_precharge(&mut self, index: usize, now: Clock) -> Clock {
         let bank = &mut self.banks[index];
-        bank.precharged = 0;
-        if bank.open_row.is_some() {
-            bank.precharge_at = self.rules.earliest(Command::Precharge, index).max(now);
-            bank.precharged = bank.precharge_at + self.rules.precharge_time();
+        if bank.open_row.is_none() {
+            return 0;
         }
+        bank.precharge_at = self.rules.earliest(Command::Precharge, index).max(now);
+        bank.precharge_at + self.rules.precharge_time()
     }
 
     /// Closes the bank's row if the time of its precharge has passed.
@@ -257,21 +269,15 @@ impl Controller {
         self.column_wake = self.column_wake.min(earliest);
     }
 
-    #[inline]
-    fn earliest_activate(&self, index: usize) -> Clock {
-        let earliest = self.rules.earliest(Command::Activate, index);
-        earliest.max(self.banks[index].precharged)
-    }
-
     /// Opens the row of the oldest head whose bank allows it.
     fn activate(&mut self, now: Clock) {
         let (mut oldest, mut soonest) = (u64::MAX, NEVER);
         for index in set_bits(self.closed_out) {
-            let earliest = self.earliest_activate(index);
-            let rank = self.banks[index].head_arrival << 6 | index as u64;
-            oldest = oldest.min(rank | 0u64.wrapping_sub(u64::from(earliest > now)));
-            soonest = soonest.min(earliest);
+            let Head { arrival, opens_at } = self.heads[index % MOST_BANKS];
+            let rank = select_unpredictable(opens_at > now, u64::MAX, arrival << 6 | index as u64);
+            (oldest, soonest) = (oldest.min(rank), soonest.min(opens_at));
         }
+        soonest = soonest.max(self.rules.earliest_anywhere(Command::Activate));
         self.activate_wake = soonest;
         if soonest > now {
             return;
@@ -298,8 +304,8 @@ impl Controller {
         let command = self.column_command();
         let mut count = 0;
         for index in set_bits(self.ready) {
-            self.candidates[count] = Candidate {
-                arrival: self.banks[index].head_arrival,
+            self.candidates[count % MOST_BANKS] = Candidate {
+                arrival: self.heads[index % MOST_BANKS].arrival,
                 wait: self.rules.earliest(command, index).saturating_sub(now) as u32,
                 bank: index as u32,
             };
@@ -307,7 +313,7 @@ impl Controller {
         }
         let ready = Some(&self.candidates[..count]).filter(|ready| !ready.is_empty())?;
         let oldest_elsewhere = || {
-            let heads = set_bits(self.closed_out).map(|index| self.banks[index].head_arrival);
+            let heads = set_bits(self.closed_out).map(|index| self.heads[index].arrival);
             heads.min().unwrap_or(u64::MAX)
         };
         let chosen = ready[self.scheduler.next_on_bus(ready, &oldest_elsewhere)?];

@@ -15,6 +15,8 @@ pub(super) enum Command {
 }
 
 const COMMANDS: usize = 4;
+/// Banks are bits of a mask.
+pub(super) const MOST_BANKS: usize = 64;
 
 /// The commands that a rule holds back: those to the same bank, to its group, or all.
 #[derive(Clone, Copy)]
@@ -30,9 +32,11 @@ type Distances = [Clock; COMMANDS];
 pub(super) struct Rules {
     /// By preceding command, then by scope.
     distances: [[Distances; 3]; COMMANDS],
-    banks: Vec<[Clock; COMMANDS]>,
+    /// By command, then by bank.
+    banks: [[Clock; MOST_BANKS]; COMMANDS],
+    group_mask: usize,
     /// Only reads and writes have rules within a group.
-    groups: Vec<[Clock; 2]>,
+    groups: [[Clock; 2]; MOST_BANKS],
     channel: [Clock; COMMANDS],
     /// When each of the last four activates stops counting towards tFAW, oldest first.
     window: [Clock; 4],
@@ -82,8 +86,9 @@ impl Rules {
         }
         Self {
             distances,
-            banks: vec![[0; COMMANDS]; d.banks as usize],
-            groups: vec![[0; 2]; d.bank_groups as usize],
+            banks: [[0; MOST_BANKS]; COMMANDS],
+            group_mask: d.bank_groups as usize - 1,
+            groups: [[0; 2]; MOST_BANKS],
             channel: [0; COMMANDS],
             window: [0; 4],
             faw: d.faw.into(),
@@ -98,7 +103,7 @@ impl Rules {
     /// Consecutive banks lie in different groups.
     #[inline]
     fn group_of(&self, bank: usize) -> usize {
-        bank & (self.groups.len() - 1)
+        (bank & self.group_mask) % MOST_BANKS
     }
 
     /// The first clock at which `command` may go to `bank`.
@@ -106,9 +111,15 @@ impl Rules {
     pub fn earliest(&self, command: Command, bank: usize) -> Clock {
         let index = command as usize;
         let group = self.groups[self.group_of(bank)].get(index).copied();
-        self.banks[bank][index]
+        self.earliest_in_bank(command, bank)
             .max(self.channel[index])
             .max(group.unwrap_or(0))
+    }
+
+    /// The same, by the rules of the bank alone.
+    #[inline(always)]
+    pub fn earliest_in_bank(&self, command: Command, bank: usize) -> Clock {
+        self.banks[command as usize][bank % MOST_BANKS]
     }
 
     /// The first clock at which `command` may go to any bank.
@@ -139,30 +150,32 @@ impl Rules {
             }
         };
         use Command::{Activate, Precharge, Read, Write};
-        let bank = &mut self.banks[bank];
+        let mut hold_bank = |held: &[Command]| {
+            for &then in held {
+                let earliest = &mut self.banks[then as usize][bank % MOST_BANKS];
+                *earliest = (*earliest).max(at + in_bank[then as usize]);
+            }
+        };
         match command {
             Read | Write => {
-                hold(bank, in_bank, &[Precharge]);
+                hold_bank(&[Precharge]);
                 hold(&mut self.groups[group], in_group, &[Read, Write]);
                 hold(&mut self.channel, in_channel, &[Read, Write]);
             }
             Activate => {
-                hold(bank, in_bank, &[Read, Write, Activate, Precharge]);
+                hold_bank(&[Read, Write, Activate, Precharge]);
                 let [_, second, third, fourth] = self.window;
                 self.window = [second, third, fourth, at + self.faw];
                 self.channel[Activate as usize] = second.max(at + in_channel[Activate as usize]);
             }
-            Precharge => hold(bank, in_bank, &[Activate]),
+            Precharge => hold_bank(&[Activate]),
         }
     }
 
     /// Refreshes all banks, which are closed, as soon after `from` as that is legal.
     pub fn refresh(&mut self, from: Clock) {
-        let activate = Command::Activate as usize;
-        let settled = self.banks.iter().map(|bank| bank[activate]);
-        let done = settled.fold(from, Clock::max) + self.rfc;
-        for bank in &mut self.banks {
-            bank[activate] = done;
-        }
+        let activates = &mut self.banks[Command::Activate as usize];
+        let done = activates.iter().copied().fold(from, Clock::max) + self.rfc;
+        activates.fill(done);
     }
 }

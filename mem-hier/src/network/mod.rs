@@ -6,6 +6,7 @@
 
 mod link;
 mod message;
+mod post;
 mod routers;
 mod routing;
 
@@ -13,11 +14,12 @@ use sim_base::{Counters, Cycle, NEVER};
 
 pub(crate) use link::Link;
 pub(crate) use message::{Access, Body, Message, Target, Ticket};
+pub use post::{Post, Share};
 
 use crate::address_map::AddressMap;
 use crate::config::{MemoryConfig, Topology};
 use crate::counters::NetworkCounters;
-use crate::{ClusterCaches, Slice};
+use post::Directory;
 use routers::Routers;
 use routing::Layout;
 
@@ -32,6 +34,7 @@ pub struct Network {
 struct Routed {
     cluster_stops: Vec<u16>,
     slice_stops: Vec<u16>,
+    directory: Directory,
     requests: Routers<Access>,
     replies: Routers<Ticket>,
 }
@@ -51,6 +54,7 @@ impl Network {
             Box::new(Routed {
                 cluster_stops,
                 slice_stops,
+                directory: Directory::new(&[]),
                 requests: Routers::new(network, layout),
                 replies: Routers::new(network, layout),
             })
@@ -62,45 +66,39 @@ impl Network {
         }
     }
 
-    /// Moves the messages that were sent before `end`, which every partition has reached.
-    pub fn exchange(
-        &mut self,
-        clusters: &mut [impl AsMut<ClusterCaches>],
-        slices: &mut [impl AsMut<Slice>],
-        end: Cycle,
-    ) {
-        let latency = self.latency;
-        let mut to_slice = |time: Cycle, body: Access| {
-            let (slice, time) = (&mut slices[usize::from(body.ticket.slice)], time + latency);
-            slice.as_mut().inbox.post(Message { time, body });
-        };
-        let requests = clusters
-            .iter_mut()
-            .map(|cluster| &mut cluster.as_mut().outbox);
-        match self.routed.as_deref_mut() {
-            None => empty(requests, |request| to_slice(request.time, request.body)),
-            Some(routed) => {
-                empty(requests, |request| {
-                    let (cluster, slice) = routed.stops(request.body.ticket);
-                    routed.requests.inject(request, cluster, slice);
-                });
-                routed.requests.run_until(end, to_slice);
-            }
+    /// Divides the partitions into groups, and gives each its end of the network.
+    pub fn open_posts(&mut self, shares: &[Share]) -> Vec<Post> {
+        if let Some(routed) = &mut self.routed {
+            routed.directory = Directory::new(shares);
         }
+        let crossbar_latency = self.routed.is_none().then_some(self.latency);
+        (0..shares.len())
+            .map(|group| Post::new(shares, group, crossbar_latency))
+            .collect()
+    }
 
-        let mut to_cluster = |time: Cycle, body: Ticket| {
-            let (cluster, time) = (&mut clusters[usize::from(body.cluster)], time + latency);
-            cluster.as_mut().inbox.post(Message { time, body });
-        };
-        let replies = slices.iter_mut().map(|slice| &mut slice.as_mut().outbox);
-        match self.routed.as_deref_mut() {
-            None => empty(replies, |reply| to_cluster(reply.time, reply.body)),
-            Some(routed) => {
-                empty(replies, |reply| {
-                    let (cluster, slice) = routed.stops(reply.body);
-                    routed.replies.inject(reply, slice, cluster);
-                });
-                routed.replies.run_until(end, to_cluster);
+    /// Moves the messages that were sent before `end`, which every group has reached.
+    #[inline]
+    pub fn exchange(&mut self, posts: &mut [impl AsMut<Post>], end: Cycle) {
+        if let Some(routed) = &mut self.routed {
+            return routed.exchange(posts, self.latency, end);
+        }
+        for sender in 0..posts.len() {
+            if !posts[sender].as_mut().has_sent {
+                continue;
+            }
+            posts[sender].as_mut().has_sent = false;
+            for receiver in (0..posts.len()).filter(|&receiver| receiver != sender) {
+                let [from, to] = posts
+                    .get_disjoint_mut([sender, receiver])
+                    .expect("they differ")
+                    .map(AsMut::as_mut);
+                let (full, empty) = (&mut from.outgoing[receiver], &mut to.incoming[sender]);
+                if full.earliest != NEVER {
+                    debug_assert_eq!(empty.earliest, NEVER, "a parcel was not delivered");
+                    to.due = to.due.min(full.earliest);
+                    std::mem::swap(full, empty);
+                }
             }
         }
     }
@@ -140,22 +138,40 @@ impl Network {
 }
 
 impl Routed {
+    fn exchange(&mut self, posts: &mut [impl AsMut<Post>], latency: Cycle, end: Cycle) {
+        for post in posts
+            .iter_mut()
+            .map(AsMut::as_mut)
+            .filter(|post| post.has_sent)
+        {
+            let parcel = &mut post.outgoing[0];
+            (post.has_sent, parcel.earliest) = (false, NEVER);
+            for request in parcel.requests.drain(..) {
+                let (cluster, slice) = self.stops(request.body.ticket);
+                self.requests.inject(request, cluster, slice);
+            }
+            for reply in parcel.replies.drain(..) {
+                let (cluster, slice) = self.stops(reply.body);
+                self.replies.inject(reply, slice, cluster);
+            }
+        }
+        let Directory { clusters, slices } = &self.directory;
+        self.requests.run_until(end, |time, body| {
+            let post = posts[usize::from(slices[usize::from(body.ticket.slice)])].as_mut();
+            post.incoming[0].add_request(time + latency, body);
+            post.due = post.due.min(time + latency);
+        });
+        self.replies.run_until(end, |time, body| {
+            let post = posts[usize::from(clusters[usize::from(body.cluster)])].as_mut();
+            post.incoming[0].add_reply(time + latency, body);
+            post.due = post.due.min(time + latency);
+        });
+    }
+
     fn stops(&self, ticket: Ticket) -> (u16, u16) {
         (
             self.cluster_stops[usize::from(ticket.cluster)],
             self.slice_stops[usize::from(ticket.slice)],
         )
-    }
-}
-
-#[inline]
-fn empty<'a, T: Copy + 'a>(
-    outboxes: impl Iterator<Item = &'a mut Vec<T>>,
-    mut send: impl FnMut(T),
-) {
-    // An empty outbox is not written, which would take its cache line from the thread that owns it.
-    for outbox in outboxes.filter(|outbox| !outbox.is_empty()) {
-        outbox.iter().copied().for_each(&mut send);
-        outbox.clear();
     }
 }

@@ -13,12 +13,13 @@ use crate::counters::{CacheCounters, DramCounters, NetworkCounters};
 use crate::dram::Channel;
 use crate::network::{Access, Body, Link, Message, Target, Ticket};
 use crate::probe::Probe;
-use crate::support::Mailbox;
+use crate::support::Calendar;
 use dram_port::DramPort;
 
 /// An L2 slice, which takes requests in their order of arrival, and its DRAM channel.
+#[repr(align(128))] // Slices belong to different threads: keep them off each other's cache lines.
 pub struct Slice {
-    pub(crate) inbox: Mailbox<Message<Access>>,
+    pub(crate) inbox: Calendar<Message<Access>>,
     pub(crate) outbox: Vec<Message<Ticket>>,
     /// The earliest event of the queue or the channel.
     wake: Cycle,
@@ -45,7 +46,7 @@ impl Slice {
     pub(crate) fn new(config: &MemoryConfig, engine_clock: Hertz, index: u32) -> Self {
         let channel = Channel::new(config.dram, config.l2.line, engine_clock);
         Self {
-            inbox: Mailbox::new(),
+            inbox: Calendar::new(),
             outbox: Vec::new(),
             wake: NEVER,
             reached: 0,

@@ -64,6 +64,13 @@ impl<T: Timed> Calendar<T> {
         }
     }
 
+    /// Adds an item, given that nothing earlier than `now` is left or will come.
+    #[inline]
+    pub fn push_after(&mut self, now: Cycle, item: T) {
+        self.turn_to(now);
+        self.push(item);
+    }
+
     #[cold]
     fn push_distant(&mut self, item: T) {
         self.distant_count += 1;
@@ -144,7 +151,7 @@ impl<T: Timed> Calendar<T> {
     }
 }
 
-/// A calendar that another thread posts to cheaply: its owner does the sorting.
+/// A calendar for senders that do not know the time: it sorts what they post when it is drained.
 pub(crate) struct Mailbox<T> {
     earliest: Cycle,
     posted: Vec<T>,

@@ -1,8 +1,8 @@
 //! A stand-in for the compute units and the engine: offers synthetic traffic to a memory system.
 
 use mem_hier::{
-    ClusterCaches, DramConfig, L2Config, MemoryConfig, Network, NetworkConfig, Outcome, Port,
-    ReadOnlyCacheConfig, Request, RequestKind, Slice, VectorCacheConfig,
+    ClusterCaches, DramConfig, L2Config, MemoryConfig, Network, NetworkConfig, Outcome, Port, Post,
+    ReadOnlyCacheConfig, Request, RequestKind, Share, Slice, VectorCacheConfig,
 };
 use sim_base::{CounterTable, Cycle, Hertz, NEVER};
 
@@ -226,6 +226,8 @@ impl Cluster<'_> {
 pub struct System {
     pub clusters: Vec<ClusterCaches>,
     pub network: Network,
+    posts: Vec<Post>,
+    shares: Vec<Share>,
     pub slices: Vec<Slice>,
     pub now: Cycle,
     pub stepping: Stepping,
@@ -236,8 +238,11 @@ impl System {
     pub fn new(machine: &Machine, clusters: usize) -> Self {
         let config = machine.config();
         config.validate().unwrap();
-        let (clusters, network, slices) = mem_hier::build(config, CLOCK, &vec![4; clusters]);
+        let (clusters, mut network, slices) = mem_hier::build(config, CLOCK, &vec![4; clusters]);
+        let shares = Share::divide(clusters.len(), slices.len(), 2);
         Self {
+            posts: network.open_posts(&shares),
+            shares,
             clusters,
             network,
             slices,
@@ -311,7 +316,21 @@ impl System {
         self.slices
             .iter_mut()
             .for_each(|slice| slice.run_until(end));
-        self.network.exchange(clusters, &mut self.slices, end);
+        for (post, share) in self.posts.iter_mut().zip(&self.shares) {
+            post.collect(
+                &mut clusters[share.clusters.clone()],
+                &mut self.slices[share.slices.clone()],
+                end,
+            );
+        }
+        self.network.exchange(&mut self.posts, end);
+        for (post, share) in self.posts.iter_mut().zip(&self.shares) {
+            post.deliver(
+                &mut clusters[share.clusters.clone()],
+                &mut self.slices[share.slices.clone()],
+                end,
+            );
+        }
         self.now = end;
         true
     }

@@ -60,8 +60,12 @@ impl FunctionalEngine {
         let mut parallel = job.groups >= RUNNERS * 4;
         while groups_done < job.groups {
             let bytes = memory.bytes();
-            let run_round = |runner: &mut Runner, _| runner.run_round(job, bytes);
-            pool.for_each(parallel, (runners, run_round), (&mut [(); 0], |_| ()));
+            let run_round = |runner: &mut Runner| runner.run_round(job, bytes);
+            if parallel {
+                pool.for_each(runners, run_round);
+            } else {
+                runners.iter_mut().for_each(run_round);
+            }
             let before = instructions;
             (instructions, groups_done) = (0, 0);
             for runner in runners.iter_mut() {

@@ -5,10 +5,10 @@ use std::collections::VecDeque;
 use mem_hier::{ClusterCaches, Port};
 use sim_base::{Cycle, NEVER, set_bits};
 
+use super::shard::Epoch;
 use crate::Config;
 use crate::cu::{Agenda, ComputeUnit, Env, SPAN, Shared, Token, Workspace};
 use crate::dispatch::GroupStart;
-use crate::job::Job;
 
 #[repr(align(128))] // Clusters belong to different threads: keep them off each other's cache lines.
 pub(super) struct Cluster {
@@ -17,8 +17,6 @@ pub(super) struct Cluster {
     pub arriving: VecDeque<GroupStart>,
     /// The earliest wake of its compute units.
     wake: Cycle,
-    /// Cycles that it visited in the latest epoch: a measure of the host's work.
-    pub visited: u32,
 }
 
 impl AsMut<ClusterCaches> for Cluster {
@@ -36,7 +34,6 @@ impl Cluster {
             shared: Shared::new(caches),
             arriving: VecDeque::new(),
             wake: NEVER,
-            visited: 0,
         }
     }
 
@@ -57,9 +54,7 @@ impl Cluster {
 
     #[inline]
     pub fn commit(&mut self, memory: &mut [u8]) {
-        // Only a cluster that has logged something is touched: it may be in another core's cache.
-        if self.shared.has_writes {
-            self.shared.has_writes = false;
+        if std::mem::take(&mut self.shared.has_writes) {
             self.cus.iter_mut().for_each(|cu| cu.commit(memory));
         }
     }
@@ -74,15 +69,15 @@ impl Cluster {
         caches.is_idle() && fetches.is_empty() && scalar_loads.is_empty()
     }
 
-    /// Runs the cycles of an epoch in which anything happens, or all of them.
-    pub fn run(
-        &mut self,
-        epoch: std::ops::Range<Cycle>,
-        every_cycle: bool,
-        job: &Job,
-        memory: &[u8],
-        workspace: &mut Workspace,
-    ) {
+    /// Runs the cycles of an epoch in which anything happens, or all of them. Says how many.
+    pub fn run(&mut self, epoch: &Epoch, workspace: &mut Workspace) -> u32 {
+        let Epoch {
+            cycles: ref epoch,
+            every_cycle,
+            job,
+            memory,
+        } = *epoch;
+        let mut visited = 0;
         let mut start = if every_cycle {
             epoch.start
         } else {
@@ -115,7 +110,7 @@ impl Cluster {
                     cus[cu].tick(&mut env);
                 }
                 env.agenda.finish(env.now);
-                self.visited += 1;
+                visited += 1;
                 news = next_news(env.shared, arriving);
                 env.now = if every_cycle {
                     env.now + 1
@@ -129,6 +124,7 @@ impl Cluster {
                 .fold(NEVER, Cycle::min);
             start = if every_cycle { end } else { self.next_wake() };
         }
+        visited
     }
 }
 

@@ -8,18 +8,17 @@
 mod cluster;
 mod counters;
 mod probes;
+mod shard;
 mod timeline;
 
-use std::sync::{Mutex, PoisonError};
-
-use crossbeam_utils::CachePadded;
-use mem_hier::{Network, Slice};
+use mem_hier::{Network, Share, Slice};
 use sim_base::{Cycle, NEVER};
 
 use self::cluster::Cluster;
 pub use self::counters::{ComponentInfo, counter_catalog};
+use self::shard::{Epoch, Lent, Shard};
 use self::timeline::{Recorder, Sample};
-use crate::cu::{ComputeUnit, Workspace};
+use crate::cu::ComputeUnit;
 use crate::dispatch::Dispatcher;
 use crate::inspect::{Observations, Watch};
 use crate::job::Job;
@@ -36,31 +35,43 @@ const FIRST_INTERVAL: Cycle = 512;
 const SPIN_CHECK_CYCLES: Cycle = 1 << 18;
 /// Quanta between two updates of the progress.
 const PROGRESS_QUANTA: u64 = 256;
-/// Cycles that clusters other than the busiest must visit in an epoch to be worth other threads.
-const PARALLEL_VISITS: u32 = 24;
+/// The cycles that shards other than the busiest visit in an epoch, on average, for other threads
+/// to be woken, and for them to be let go. Changing over moves partitions between cores' caches.
+const PARALLEL_VISITS: (u32, u32) = (24, 8);
+/// The epochs that this average covers.
+const AVERAGED_EPOCHS: u32 = 64;
 
 pub(crate) struct TimingEngine {
     config: Config,
     clusters: Vec<Cluster>,
     network: Network,
     slices: Vec<Slice>,
-    /// One for each thread.
-    workspaces: Vec<CachePadded<Mutex<Workspace>>>,
+    /// One for each thread that can be used.
+    shards: Vec<Shard>,
     /// The start of the next epoch. Time runs on from launch to launch.
     now: Cycle,
     quantum: Cycle,
     epoch: Cycle,
     every_cycle: bool,
     parallel: bool,
+    /// `AVERAGED_EPOCHS` times the average that `PARALLEL_VISITS` bounds.
+    parallel_work: u32,
     /// When the current launch began.
     start: Cycle,
     pub debugger: Option<Box<dyn Debugger>>,
 }
 
 impl TimingEngine {
-    pub fn new(config: &Config, options: &EngineOptions) -> Self {
+    pub fn new(config: &Config, options: &EngineOptions, threads: usize) -> Self {
         let sizes = config.gpu.cluster_sizes();
-        let (caches, network, slices) = mem_hier::build(config.memory(), config.gpu.clock, &sizes);
+        let (caches, mut network, slices) =
+            mem_hier::build(config.memory(), config.gpu.clock, &sizes);
+        let shares = Share::divide(sizes.len(), slices.len(), threads);
+        let posts = network.open_posts(&shares);
+        let shards = shares
+            .into_iter()
+            .zip(posts)
+            .map(|(share, post)| Shard::new(config, share, post));
         let mut next_cu = 0;
         let clusters = caches.into_iter().zip(sizes).map(|(caches, cus)| {
             next_cu += cus;
@@ -80,12 +91,13 @@ impl TimingEngine {
             clusters: clusters.collect(),
             network,
             slices,
-            workspaces: Vec::new(),
+            shards: shards.collect(),
             now: 0,
             quantum,
             epoch: options.max_epoch.unwrap_or(quantum).clamp(1, quantum),
             every_cycle: options.every_cycle,
             parallel: false,
+            parallel_work: 0,
             start: 0,
             debugger: None,
         }
@@ -111,8 +123,9 @@ impl TimingEngine {
         let start = self.now.next_multiple_of(LANES as Cycle);
         (self.now, self.start) = (start, start);
         self.start_probes(watch, start);
-        let workspace = || Mutex::new(Workspace::new(&self.config)).into();
-        self.workspaces.resize_with(pool.threads(), workspace);
+        self.shards
+            .iter_mut()
+            .for_each(|shard| shard.wake_at(start));
         let Config { gpu, cu, .. } = &self.config;
         self.clusters
             .iter_mut()
@@ -125,9 +138,7 @@ impl TimingEngine {
         let mut boundary = start + self.quantum;
         for quanta in 1u64.. {
             let wake = self.run_quantum(boundary, job, &mut dispatcher, memory, pool)?;
-            self.clusters
-                .iter_mut()
-                .for_each(|cluster| cluster.commit(memory.bytes_mut()));
+            self.commit(memory.bytes_mut(), pool);
             if dispatcher.is_finished() && self.is_idle() {
                 self.now = boundary;
                 break;
@@ -176,9 +187,7 @@ impl TimingEngine {
             if self.debugger.is_some() {
                 self.show_debugger(job, memory.bytes())?;
             }
-            let clusters = self.clusters.iter().map(Cluster::next_wake);
-            let partitions = clusters.chain(self.slices.iter().map(Slice::next_wake));
-            let wake = partitions.fold(
+            let wake = self.shards.iter().map(Shard::next_wake).fold(
                 self.network.next_wake().min(dispatcher.next_wake()),
                 Cycle::min,
             );
@@ -197,41 +206,41 @@ impl TimingEngine {
         memory: &[u8],
         pool: &mut Pool,
     ) -> Result<(), Error> {
-        let (now, every_cycle) = (self.now, self.every_cycle);
-        pool.for_each(
-            self.parallel,
-            (&mut self.clusters, |cluster, thread| {
-                if every_cycle || cluster.next_wake() < end {
-                    let mut workspace = self.workspaces[thread]
-                        .lock()
-                        .unwrap_or_else(PoisonError::into_inner);
-                    cluster.run(now..end, every_cycle, job, memory, &mut workspace);
-                }
-            }),
-            (&mut self.slices, |slice| {
-                if every_cycle || slice.next_wake() < end {
-                    slice.run_until(end);
-                }
-            }),
-        );
-        self.network
-            .exchange(&mut self.clusters, &mut self.slices, end);
+        let epoch = Epoch {
+            cycles: self.now..end,
+            every_cycle: self.every_cycle,
+            job,
+            memory,
+        };
+        let (mut clusters, mut slices) = (&mut self.clusters[..], &mut self.slices[..]);
+        let lent = self.shards.iter_mut().map(|shard| {
+            let fits = "the shares cover the machine";
+            Lent {
+                clusters: clusters
+                    .split_off_mut(..shard.share.clusters.len())
+                    .expect(fits),
+                slices: slices
+                    .split_off_mut(..shard.share.slices.len())
+                    .expect(fits),
+                shard,
+            }
+        });
+        if self.parallel {
+            pool.for_each(&mut lent.collect::<Vec<_>>(), |lent| lent.run(&epoch));
+        } else {
+            lent.for_each(|mut lent| lent.run(&epoch));
+        }
+        self.network.exchange(&mut self.shards, end);
 
-        let (mut visited, mut busiest, mut faulted) = (0, 0, false);
-        for (index, cluster) in self.clusters.iter_mut().enumerate() {
-            let cycles = std::mem::take(&mut cluster.visited);
-            (visited, busiest) = (visited + cycles, busiest.max(cycles));
-            faulted |= cluster.shared.fault.is_some();
-            if !cluster.shared.ended.is_empty() {
-                cluster
-                    .shared
-                    .ended
-                    .drain(..)
-                    .for_each(|ended| dispatcher.hear(index, ended));
+        let (mut visited, mut busiest) = (0, 0);
+        for shard in &mut self.shards {
+            (visited, busiest) = (visited + shard.visited, busiest.max(shard.visited));
+            for (cluster, ended) in shard.ended.drain(..) {
+                dispatcher.hear(cluster, ended);
             }
         }
-        self.parallel = visited - busiest >= PARALLEL_VISITS.min(self.epoch as u32);
-        if faulted {
+        self.weigh_threads(visited - busiest);
+        if self.shards.iter().any(|shard| shard.has_fault) {
             let faults = self
                 .clusters
                 .iter_mut()
@@ -241,9 +250,37 @@ impl TimingEngine {
                 .map_or(Ok(()), |(_, error)| Err(error));
         }
         dispatcher.run_until(end, job, |cluster, start| {
-            self.clusters[cluster].arriving.push_back(start)
+            let shard = self
+                .shards
+                .partition_point(|shard| shard.share.clusters.end <= cluster);
+            self.shards[shard].send(cluster, start);
         });
         Ok(())
+    }
+
+    /// Decides whether to use other threads, given the `visits` that they could have made.
+    fn weigh_threads(&mut self, visits: u32) {
+        self.parallel_work =
+            self.parallel_work - self.parallel_work.div_ceil(AVERAGED_EPOCHS) + visits;
+        let (start, stop) = PARALLEL_VISITS;
+        self.parallel =
+            self.parallel_work >= AVERAGED_EPOCHS * if self.parallel { stop } else { start };
+    }
+
+    /// Applies the write logs in order of compute unit, each on the thread that has it in cache.
+    fn commit(&mut self, memory: &mut [u8], pool: &mut Pool) {
+        for (thread, shard) in self.shards.iter_mut().enumerate() {
+            if shard.has_writes {
+                shard.has_writes = false;
+                let clusters = &mut self.clusters[shard.share.clusters.clone()];
+                let commit = || {
+                    clusters
+                        .iter_mut()
+                        .for_each(|cluster| cluster.commit(memory))
+                };
+                pool.run_on(if self.parallel { thread } else { 0 }, commit);
+            }
+        }
     }
 
     #[cold]
@@ -286,6 +323,7 @@ impl TimingEngine {
     fn is_stuck(&self, job: &Job, dispatcher: &Dispatcher, memory: &mut DeviceMemory) -> bool {
         !dispatcher.is_finished()
             && dispatcher.next_wake() == NEVER
+            && !self.shards.iter().any(Shard::is_starting_groups)
             && self
                 .clusters
                 .iter()

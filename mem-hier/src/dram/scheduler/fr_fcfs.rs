@@ -26,9 +26,11 @@ impl Scheduler for FrFcfs {
     fn next_on_bus(&mut self, ready: &[Candidate], _: &dyn Fn() -> u64) -> Option<usize> {
         // One number, so that the search has no branch: wait, then arrival, then the index.
         let rank = |(index, candidate): (usize, &Candidate)| {
-            u128::from(candidate.wait) << 96 | u128::from(candidate.arrival) << 32 | index as u128
+            u64::from(candidate.wait.min(0xffff)) << 48 | candidate.arrival << 22 >> 16 | index as u64
         };
-        let best = ready.iter().enumerate().map(rank).min()?;
-        Some(best as u32 as usize)
+        let best = ready.iter().enumerate().map(rank).fold(u64::MAX, |best, rank| {
+            std::hint::select_unpredictable(rank < best, rank, best)
+        });
+        Some(best as usize % 64)
     }
 }
