@@ -1,5 +1,5 @@
 //! Runs a bundled workload on the system's OpenCL, without gsim:
-//! `cargo run -p workloads --example host -- hotspot --size small`.
+//! `cargo run --example host -- hotspot --size small`.
 
 use std::process::ExitCode;
 
