@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use super::{BufferOp, BufferWord, general};
+use super::{BufferOp, BufferWord, general, lookahead};
 use crate::descriptor::BufferDescriptor;
 use crate::host::{Handler, Host, Native, native};
 use crate::lanes::{ALL, LANES, Lanes, active};
@@ -269,6 +269,7 @@ fn device<H: Host, const N: usize, const STORE: bool>(
         ctx.log
             .push(window, places, Work::Store(element), registers);
     } else if wave.deferred == 0 && !ctx.log.may_write(&window) {
+        lookahead::loaded::<N>(inst.offset, ctx.memory, window.start, places);
         read_raw::<H, N>(&ctx.memory[window], places, inst.signed, registers);
     } else {
         let work = Work::Load(

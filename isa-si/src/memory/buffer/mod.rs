@@ -3,6 +3,7 @@
 //! The sources of a decoded one are its address registers, its descriptor and its scalar offset.
 
 mod fast;
+mod lookahead;
 
 use super::atomic::{Atomic, AtomicOp};
 use super::format::Format;
