@@ -37,9 +37,15 @@ impl Lanes {
     pub fn of_mask(mask: u64) -> Self {
         let mut lanes = Self::ZERO;
         for (group, bits) in lanes.0.as_chunks_mut().0.iter_mut().zip(mask.to_le_bytes()) {
-            *group = GROUP_MASKS.0[usize::from(bits)];
+            *group = Self::group_mask(bits);
         }
         lanes
+    }
+
+    /// The same for eight lanes.
+    #[inline(always)]
+    pub fn group_mask(bits: u8) -> [u32; 8] {
+        GROUP_MASKS.0[usize::from(bits)]
     }
 
     /// Takes the lanes of `mask` from `values`.

@@ -218,6 +218,13 @@ fn scatter<H: Host, const N: usize>(
             };
             if bits == 0xff {
                 run.copy_from_slice(group.as_flattened());
+            } else if N == 4 {
+                let (run, mask) = (run.as_chunks_mut::<4>().0, Lanes::group_mask(bits));
+                let words: [u32; GROUP] = std::array::from_fn(|lane| {
+                    let (old, new) = (u32::from_le_bytes(run[lane]), word::<N>(&group[lane], 0, 0));
+                    old ^ ((old ^ new) & mask[lane])
+                });
+                run.copy_from_slice(&words.map(u32::to_le_bytes));
             } else {
                 for lane in active(bits.into()) {
                     run.as_chunks_mut().0[lane % GROUP] = group[lane % GROUP];

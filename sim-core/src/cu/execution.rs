@@ -9,7 +9,7 @@
 
 use isa_si::{Flow, Wavefront, WriteLog};
 
-use super::op::Action;
+use super::op::{Action, Hindrance};
 use super::script::ControlStep;
 use super::wave::State;
 use super::{ComputeUnit, Env};
@@ -162,7 +162,15 @@ impl ComputeUnit {
     ) -> Result<(), Faulted> {
         let Execution { storage, members } = &mut self.groups[group].execution;
         let (member, registers, ops) = (&mut members[number], &mut storage.waves[number], env.ops);
-        let may_start = issues_now || ops[registers.pc as usize].runs_ahead;
+        let least_stopping = |log: &WriteLog| {
+            if log.is_empty() {
+                Hindrance::Always
+            } else {
+                Hindrance::HeldStores
+            }
+        };
+        let mut stops = least_stopping(&member.log);
+        let may_start = issues_now || ops[registers.pc as usize].hindrance < stops;
         // A deferred load's result is not there yet, and only issuing finds out when it is.
         let room = if registers.has_deferred() {
             issues_now.into()
@@ -221,6 +229,7 @@ impl ComputeUnit {
                             context.log.len() - std::mem::replace(&mut logged, context.log.len());
                         costs.vector(access, scratch, entries, script);
                         is_full = context.log.bytes() >= MOST_LOGGED;
+                        stops = least_stopping(context.log);
                     }
                     (_, Flow::Jump) => {
                         pc = registers.pc;
@@ -241,7 +250,7 @@ impl ComputeUnit {
                     break;
                 }
             }
-            if length == room || !ops[pc as usize].runs_ahead {
+            if length == room || ops[pc as usize].hindrance >= stops {
                 break;
             }
         }

@@ -26,6 +26,15 @@ pub(super) enum Action {
     Lds,
 }
 
+/// What keeps an instruction from [executing](super::execution) before it issues, least first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Hindrance {
+    None,
+    /// An LDS write could tell another wavefront of stores that it cannot yet see.
+    HeldStores,
+    Always,
+}
+
 #[derive(Clone, Copy, Debug)]
 #[repr(align(16))]
 pub(crate) struct Op {
@@ -41,8 +50,7 @@ pub(crate) struct Op {
     pub(super) has_limits: bool,
     /// It also lies in the line before `last_line`.
     pub(super) straddles: bool,
-    /// It may execute before it issues, as part of a [`Script`](super::script::Script).
-    pub(super) runs_ahead: bool,
+    pub(super) hindrance: Hindrance,
     /// The next instruction's `ready`, if that can always issue in the turn after this one.
     pub(super) followed_by: Option<State>,
     /// How many vector instructions, from this one on, are each `followed_by` another.
@@ -77,7 +85,13 @@ impl Op {
                 limits,
                 has_limits: limits != [ANY; 3],
                 straddles: line_of(instruction.offset()) != last_line,
-                runs_ahead: may_run_ahead && cannot_wait,
+                hindrance: match () {
+                    () if !(may_run_ahead && cannot_wait) => Hindrance::Always,
+                    () if action == Action::Lds && program.registers(index).data.is_none() => {
+                        Hindrance::HeldStores
+                    }
+                    () => Hindrance::None,
+                },
                 followed_by: None,
                 burst: 0,
             }

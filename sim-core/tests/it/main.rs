@@ -3,6 +3,7 @@
 mod accounting;
 mod check;
 mod determinism;
+mod execution;
 mod failures;
 mod inspection;
 mod rig;

@@ -31,7 +31,10 @@ pub fn options(change: impl FnOnce(&mut Options)) -> Options {
 
 impl Rig {
     pub fn new(config: Config, options: Options) -> Self {
-        let mut device = Device::new(config, options).unwrap();
+        Self::on(Device::new(config, options).unwrap())
+    }
+
+    pub fn on(mut device: Device) -> Self {
         let binary = Binary::parse(include_bytes!("../kernels/kernels.co")).unwrap();
         let module = device.load(Arc::new(binary)).unwrap();
         let buffers = [(); 2].map(|()| device.allocate(BUFFER_BYTES).unwrap());
@@ -113,6 +116,7 @@ impl Rig {
             ("spin_lock", 20, 64, 0),
             ("reverse", 14, 256, 2),
             ("private_array", 5, 64, 7),
+            ("pass_round", 6, 192, 4),
         ];
         let run = |(name, groups, size, n)| {
             self.set_input([0; 3].into_iter().chain(1..4096));

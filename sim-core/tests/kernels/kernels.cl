@@ -60,6 +60,52 @@ KERNEL(reverse) {
     out[ID] = words[(last - mine) * n];
 }
 
+// In each of n rounds, a work-item passes its value to the next wavefront through global memory.
+KERNEL(pass_round) {
+    uint size = get_local_size(0), mine = get_local_id(0), first = ID - mine, value = ID;
+    for (uint i = 0; i < n; i++) {
+        out[ID] = value + 1;
+        barrier(CLK_GLOBAL_MEM_FENCE);
+        value = out[first + (mine + 64) % size];
+        barrier(CLK_GLOBAL_MEM_FENCE);
+    }
+    out[ID] = value;
+}
+
+// The first wavefront dawdles, stores, and raises a flag in LDS; the second then reads the store.
+KERNEL(hand_over) {
+    volatile __local uint flag;
+    flag = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (__builtin_amdgcn_readfirstlane(get_local_id(0)) < 64) {
+        for (uint i = 0; i < n; i++) __asm volatile("s_sleep 7");
+        out[ID] = 7;
+        __asm volatile("s_waitcnt vmcnt(0)" ::: "memory");
+        flag = 1;
+    } else {
+        while (flag == 0) {}
+        __asm volatile("" ::: "memory");
+        out[ID] = out[ID - 64] + 1;
+    }
+}
+
+// The first group dawdles and then raises in[0]; the second counts how often it has to look.
+KERNEL(late_flag) {
+    if (get_group_id(0) == 0) {
+        for (uint i = 0; i < n; i++) __asm volatile("s_sleep 7");
+        *in = 1;
+    } else {
+        uint looks = 1;
+        while (atomic_add(in, n >> 31) == 0) looks++;
+        *out = looks;
+    }
+}
+
+// Stores n rows, more than a wavefront may hold back.
+KERNEL(fill_rows) {
+    for (uint row = 0; row < n; row++) out[row * get_global_size(0) + ID] = row;
+}
+
 // An array too large for registers, indexed at run time.
 KERNEL(private_array) {
     volatile uint values[80];
