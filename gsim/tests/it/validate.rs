@@ -2,9 +2,13 @@
 
 use crate::support::Folder;
 
+/// The strided figures take minutes. They are checked with the commands of `docs/accuracy.md`.
 #[test]
 fn the_presets_match_their_cards() {
-    for (preset, card, figures) in [("hd7970.toml", "hd7970", 43), ("cu8", "hd7750", 34)] {
+    for (preset, card, figures) in [
+        ("hd7970.toml --skip strided", "hd7970", 41),
+        ("cu8", "hd7750", 34),
+    ] {
         let folder = Folder::new();
         let ran = folder.gsim(&format!("validate --config {preset} --json --out here"));
         let result = ran.succeeds().json();
@@ -33,6 +37,9 @@ fn a_machine_that_is_no_card_gets_the_common_figures() {
     folder
         .gsim("validate --config tiny --only stream")
         .exits(2, &["\"stream\"", "scalar add"]);
+    folder
+        .gsim("validate --config tiny --only add --skip add")
+        .exits(2, &["--skip leaves no figure"]);
 }
 
 #[test]

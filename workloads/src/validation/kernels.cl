@@ -79,9 +79,9 @@ PEAK(peak_double, double)
 PEAK(peak_int, uint)
 
 // SHOC's pattern: a work-item starts at `spacing` times its number, and takes 16 steps a round.
-#define WALK(pattern, spacing, head_start, step) \
+#define WALK(pattern, spacing, step) \
     kernel void read_##pattern(global const float *data, global float *out, int words, int rounds) { \
-        int at = get_global_id(0) * spacing + head_start; \
+        int at = get_global_id(0) * spacing; \
         float sum = 0; \
         ROUNDS { \
             float values[16]; \
@@ -92,20 +92,15 @@ PEAK(peak_int, uint)
         out[get_global_id(0)] = sum; \
     } \
     kernel void write_##pattern(global float *data, global float *unused, int words, int rounds) { \
-        int item = get_global_id(0), at = item * spacing + head_start; \
+        int item = get_global_id(0), at = item * spacing; \
         ROUNDS { \
             UNROLLED(n, 16) data[(at + n * step) & (words - 1)] = item; \
             at = (at + 16 * step) & (words - 1); \
         } \
     }
 
-// SHOC's strided walk runs 512 rounds. Its wavefronts start on the same two channels and drift
-// apart. A head start of up to 63 rounds for each lets a short run show that state.
-#define DRIFT ((uint)get_global_id(0) / 64 * 0x9e3779b1u >> 26) * 16
-
-WALK(coalesced, 1, 0, (int)get_global_size(0))
-WALK(strided, 1024, 0, 1)
-WALK(drifted, 1024, DRIFT, 1)
+WALK(coalesced, 1, (int)get_global_size(0))
+WALK(strided, 1024, 1)
 
 // SHOC's pattern in local memory: half of a group's limit, walked word by word.
 #define LOCAL_WORDS 4096

@@ -44,8 +44,12 @@ pub enum Benchmark {
     Chase(&'static str, usize),
     /// Billions of operations a second, two for each multiply-add.
     Peak(&'static str),
-    /// GB/s of one of SHOC's walks through global memory, for this many rounds.
-    Walk(&'static str, u32),
+    /// GB/s of one of SHOC's walks through global memory, in work-groups of `group` work-items.
+    Walk {
+        name: &'static str,
+        group: usize,
+        rounds: u32,
+    },
     /// GB/s of one of SHOC's walks through local memory.
     LocalWalk(&'static str),
     /// GB/s of a STREAM kernel that touches this many arrays.
@@ -81,7 +85,11 @@ impl<'a> Benchmarks<'a> {
             Benchmark::L2Read => self.l2_read(),
             Benchmark::Chase(name, bytes) => self.chase(name, bytes),
             Benchmark::Peak(name) => self.peak(name),
-            Benchmark::Walk(name, rounds) => self.walk(name, rounds),
+            Benchmark::Walk {
+                name,
+                group,
+                rounds,
+            } => self.walk(name, group, rounds),
             Benchmark::LocalWalk(name) => self.local_walk(name),
             Benchmark::Stream(name, arrays) => self.stream(name, arrays),
             Benchmark::SumRows(width) => self.sum_rows(width),
@@ -90,10 +98,16 @@ impl<'a> Benchmarks<'a> {
 
     /// Nanoseconds of one launch.
     fn time(&self, name: &str, items: usize, arguments: &[&dyn Argument]) -> Result<f64, Error> {
-        let (kernel, range) = (
-            self.program.kernel(name)?,
-            Range::cover([items], [items.min(GROUP)]),
-        );
+        self.time_range(name, Range::cover([items], [items.min(GROUP)]), arguments)
+    }
+
+    fn time_range(
+        &self,
+        name: &str,
+        range: Range,
+        arguments: &[&dyn Argument],
+    ) -> Result<f64, Error> {
+        let kernel = self.program.kernel(name)?;
         Ok(self.gpu.launch(&kernel, range, arguments)?.as_nanos() as f64)
     }
 
@@ -186,13 +200,14 @@ impl<'a> Benchmarks<'a> {
         5 * GROUP * self.machine.compute_units
     }
 
-    fn walk(&self, name: &str, rounds: u32) -> Result<f64, Error> {
+    fn walk(&self, name: &str, group: usize, rounds: u32) -> Result<f64, Error> {
         let (items, words) = (self.shoc_items(), 16u32 << 20);
         let (data, out) = (
             self.gpu.buffer::<f32>(words as usize)?,
             self.gpu.buffer::<f32>(items)?,
         );
-        let time = self.time(name, items, &[&data, &out, &words, &rounds])?;
+        let range = Range::cover([items], [group]);
+        let time = self.time_range(name, range, &[&data, &out, &words, &rounds])?;
         self.rate(4 * 16 * rounds as usize * items, time)
     }
 

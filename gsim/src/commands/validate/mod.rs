@@ -28,8 +28,10 @@ use published::Card;
     after_help = "\
 Examples:
   gsim validate --config hd7970.toml
+  gsim validate --skip strided
   gsim validate --only stream,latency --set dram.scheduler=fcfs
 
+The HD 7970's two strided figures take a few minutes, and the rest seconds.
 The exit code is 1 if a figure is outside its tolerance."
 )]
 pub struct Args {
@@ -39,6 +41,9 @@ pub struct Args {
     /// Measure only the figures whose names contain one of these texts
     #[arg(long, value_name = "TEXT,...", value_delimiter = ',')]
     only: Vec<String>,
+    /// Leave out the figures whose names contain one of these texts
+    #[arg(long, value_name = "TEXT,...", value_delimiter = ',')]
+    skip: Vec<String>,
     /// Host threads; results do not depend on them [default: as many as help]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
@@ -53,7 +58,7 @@ pub fn run(args: Args, ui: Ui) -> Result<Exit> {
     let config = args.machine.load()?;
     let card = args.card.or(Card::of(&config));
     let figures = published::figures(card);
-    let chosen = choose(&figures, &args.only)?;
+    let chosen = choose(&figures, &args.only, &args.skip)?;
     if card.is_none() {
         ui.note("No card has these compute units and channels, so only what holds for all is measured; see --card.");
     }
@@ -108,8 +113,8 @@ pub fn run(args: Args, ui: Ui) -> Result<Exit> {
     })
 }
 
-/// The indices of the figures that `--only` names.
-fn choose(figures: &[published::Figure], only: &[String]) -> Result<Vec<usize>> {
+/// The indices of the figures that `--only` names and `--skip` does not.
+fn choose(figures: &[published::Figure], only: &[String], skip: &[String]) -> Result<Vec<usize>> {
     let matches = |index: usize, text: &str| {
         figures[index]
             .name
@@ -117,19 +122,26 @@ fn choose(figures: &[published::Figure], only: &[String]) -> Result<Vec<usize>> 
             .contains(&text.trim().to_lowercase())
     };
     let all = 0..figures.len();
-    if let Some(text) = only
-        .iter()
-        .find(|text| !all.clone().any(|index| matches(index, text)))
-    {
-        let names: Vec<_> = figures.iter().map(|figure| figure.name).collect();
-        bail!(
-            "--only: no figure's name contains \"{text}\"; they are: {}",
-            names.join("; ")
-        );
+    for (flag, texts) in [("--only", only), ("--skip", skip)] {
+        if let Some(text) = texts
+            .iter()
+            .find(|text| !all.clone().any(|index| matches(index, text)))
+        {
+            let names: Vec<_> = figures.iter().map(|figure| figure.name).collect();
+            bail!(
+                "{flag}: no figure's name contains \"{text}\"; they are: {}",
+                names.join("; ")
+            );
+        }
     }
-    Ok(all
-        .filter(|&index| only.is_empty() || only.iter().any(|text| matches(index, text)))
-        .collect())
+    let is_named = |index, texts: &[String]| texts.iter().any(|text| matches(index, text));
+    let is_chosen =
+        |&index: &usize| (only.is_empty() || is_named(index, only)) && !is_named(index, skip);
+    let chosen: Vec<_> = all.filter(is_chosen).collect();
+    if chosen.is_empty() {
+        bail!("--skip leaves no figure to measure");
+    }
+    Ok(chosen)
 }
 
 /// The values of an order's figures, or the exit code of a run that ended early.

@@ -181,13 +181,19 @@ fn hd7970() -> Vec<Figure> {
         clock: Some(Hertz(1_000_000_000)),
         ..from(CLPEAK, GBS)(name, SumRows(width), value)
     };
+    // SHOC reports the best of work-groups of 32 to 256 work-items; these are the best sizes here.
+    let walk = |name, group, rounds| Walk {
+        name,
+        group,
+        rounds,
+    };
     vec![
         flops("peak f32", Peak("peak_float"), 3712.0),
         flops("peak f64", Peak("peak_double"), 926.0),
-        shoc("coalesced read", Walk("read_coalesced", 8), 229.0),
-        shoc("coalesced write", Walk("write_coalesced", 8), 121.0).within(0.25),
-        shoc("strided read", Walk("read_drifted", 8), 51.0).within(0.25),
-        shoc("strided write", Walk("write_drifted", 2), 6.4).within(0.25),
+        shoc("coalesced read", walk("read_coalesced", 256, 8), 229.0),
+        shoc("coalesced write", walk("write_coalesced", 256, 8), 121.0).within(0.25),
+        shoc("strided read", walk("read_strided", 32, 512), 51.0).within(0.25),
+        shoc("strided write", walk("write_strided", 32, 512), 6.4).within(0.25),
         shoc("local read", LocalWalk("read_local"), 1134.0).within(0.25),
         shoc("local write", LocalWalk("write_local"), 1347.0).within(0.25),
         stream("stream copy", Stream("stream_copy", 2), 211.0),
