@@ -30,6 +30,7 @@ pub struct Module {
 }
 
 impl Module {
+    /// The binary that was loaded, with its kernels.
     pub fn binary(&self) -> &Arc<Binary> {
         &self.binary
     }
@@ -48,6 +49,7 @@ pub struct Launch<'a> {
 }
 
 impl<'a> Launch<'a> {
+    /// A launch with no `printf` buffer.
     pub fn new(module: &'a Module, kernel: usize, grid: Grid, args: &'a [ArgValue]) -> Self {
         Self {
             module,
@@ -77,6 +79,7 @@ pub struct Device {
 }
 
 impl Device {
+    /// Checks `config`, and builds the machine with empty memory and cold caches.
     pub fn new(config: Config, options: Options) -> Result<Self, Error> {
         config.validate()?;
         let threads = options.threads.unwrap_or_else(|| helpful_threads(&config));
@@ -97,15 +100,18 @@ impl Device {
         })
     }
 
+    /// The machine that it simulates.
     pub fn config(&self) -> &Config {
         &self.config
     }
 
+    /// A handle that another thread can watch while a launch runs.
     pub fn progress(&self) -> Arc<Progress> {
         Arc::clone(&self.progress)
     }
 
     /// Shows `debugger` every cycle of the timed launches. Call it before loading any binary.
+    #[doc(hidden)]
     pub fn attach(&mut self, debugger: Box<dyn Debugger>) {
         self.debugger = Some(debugger);
         (
@@ -120,10 +126,12 @@ impl Device {
     }
 
     /// Allocates zeroed device memory at an address that an earlier run was given.
+    #[doc(hidden)]
     pub fn allocate_at(&mut self, address: u64, bytes: u64) -> Result<(), Error> {
         self.memory.allocate_at(address, bytes)
     }
 
+    /// Frees an allocation; any other address is ignored.
     pub fn free(&mut self, address: u64) {
         self.memory.free(address);
     }
@@ -133,6 +141,7 @@ impl Device {
         self.memory.bytes()
     }
 
+    /// The same, to write to. That takes no simulated time.
     pub fn memory_mut(&mut self) -> &mut [u8] {
         self.memory.bytes_mut()
     }
@@ -168,6 +177,7 @@ impl Device {
         })
     }
 
+    /// Frees the device memory of a binary.
     pub fn unload(&mut self, module: Module) {
         self.memory.free_high(module.base);
     }

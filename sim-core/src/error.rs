@@ -43,6 +43,7 @@ impl fmt::Display for WavefrontPlace {
     }
 }
 
+/// Why a device could not be built, or a request failed. The device can still be used.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {

@@ -30,6 +30,8 @@ mod timing;
 pub use check::{Finding, Mistake};
 pub use config::{Config, CuConfig, GpuConfig};
 pub use cu::SchedulerPolicy;
+// For gsim's own debugger.
+#[doc(hidden)]
 pub use debug::{Debugger, Machine, WavefrontView};
 pub use device::{Device, Launch, Module};
 pub use dispatch::PlacementPolicy;

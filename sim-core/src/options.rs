@@ -17,6 +17,7 @@ sim_base::choices! {
     }
 }
 
+/// How a [`Device`](crate::Device) simulates. Start from the default, which times every launch.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]

@@ -14,6 +14,7 @@ pub struct Progress {
     instructions: AtomicU64,
 }
 
+/// [`Progress`] at one moment.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ProgressSnapshot {
@@ -27,6 +28,7 @@ pub struct ProgressSnapshot {
 }
 
 impl Progress {
+    /// Reads it.
     pub fn snapshot(&self) -> ProgressSnapshot {
         ProgressSnapshot {
             launches: self.launches.load(Relaxed),

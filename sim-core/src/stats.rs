@@ -19,6 +19,7 @@ pub enum Measurement {
     Untimed,
 }
 
+/// The result of one launch.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct KernelStats {

@@ -16,6 +16,7 @@ use self::waits::Scoreboard;
 use crate::job::{Job, WaveId};
 use crate::{LANES, WavefrontPlace};
 
+/// What [`Options::check`](crate::Options::check) looks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -28,6 +29,7 @@ pub enum Mistake {
 }
 
 impl Mistake {
+    /// A few words that name it.
     pub fn title(self) -> &'static str {
         match self {
             Self::OutOfBounds => "access outside a buffer",

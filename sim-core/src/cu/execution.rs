@@ -209,7 +209,6 @@ impl ComputeUnit {
             } else {
                 0
             };
-            registers.pc = pc;
             let flow = instructions[pc as usize].execute(registers, &mut context);
             if flow == Flow::Fault {
                 let fault = context.fault.take();

@@ -272,31 +272,33 @@ fn run_wave(
     mut after_each: impl FnMut(u32, &Wavefront, &Context),
 ) -> Option<Status> {
     let instructions = context.program.instructions();
-    let (mut pc, mut executed) = (wave.pc, 0);
+    let mut executed = 0;
     let status = loop {
-        wave.pc = pc;
-        let instruction = &instructions[pc as usize];
-        let flow = instruction.execute(wave, context);
-        executed += 1;
-        if flow != Flow::Fault {
-            after_each(pc, wave, context);
-        }
-        if flow == Flow::Next {
-            pc += 1;
-            continue;
-        }
-        let status = match flow {
-            Flow::Jump if executed < WAVE_SLICE => {
-                pc = wave.pc;
-                continue;
+        let start = wave.pc;
+        let mut straight = (start..).zip(&instructions[start as usize..]);
+        let (pc, flow) = loop {
+            let (pc, instruction) = straight.next().expect("the last instruction faults");
+            let flow = instruction.execute(wave, context);
+            if flow != Flow::Fault {
+                after_each(pc, wave, context);
             }
+            if flow != Flow::Next {
+                break (pc, flow);
+            }
+        };
+        executed += u64::from(pc + 1 - start);
+        let status = match flow {
+            Flow::Jump if executed < WAVE_SLICE => continue,
             Flow::Jump => break Status::Yielded,
-            Flow::End => break Status::Ended,
-            Flow::Fault => return None,
+            Flow::Fault => {
+                wave.pc = pc;
+                return None;
+            }
+            Flow::End => Status::Ended,
             Flow::Barrier => Status::AtBarrier,
             Flow::Next | Flow::Deferred => Status::Yielded,
         };
-        wave.pc += 1;
+        wave.pc = pc + 1;
         break status;
     };
     *count += executed;
