@@ -13,14 +13,34 @@ use super::op::{Action, Hindrance};
 use super::script::ControlStep;
 use super::wave::State;
 use super::{ComputeUnit, Env};
-use crate::LANES;
 use crate::job::Job;
+use crate::{Config, LANES};
 
-/// Bounds on how far a wavefront gets ahead, which keep memory small and a polling loop's view
-/// fresh: instructions, words of script, and bytes of its write log.
+/// The most instructions that a wavefront gets ahead, which keeps a polling loop's view fresh.
 const LONGEST_RUN: u16 = 2048;
-const MOST_WORDS: usize = 640;
-const MOST_LOGGED: usize = 4 << 10;
+
+/// What a wavefront may pile up ahead of its timing: less on a large machine, to bound memory.
+#[derive(Clone, Copy)]
+pub(super) struct Reach {
+    script_words: usize,
+    logged_bytes: usize,
+}
+
+impl Reach {
+    /// For the scripts of all wavefront slots together.
+    const WORDS: u32 = 3 << 20;
+    /// What one more access mostly fits in, so that a script's room does not double for it.
+    const SPARE_WORDS: usize = 72;
+
+    pub fn new(config: &Config) -> Self {
+        let slots = config.gpu.compute_units * config.cu.simds * config.cu.wavefront_slots;
+        let room = 1 << (Self::WORDS / slots).clamp(128, 1024).ilog2();
+        Self {
+            script_words: room - Self::SPARE_WORDS,
+            logged_bytes: 4 * room,
+        }
+    }
+}
 
 /// A work-group's registers and LDS.
 #[derive(Default)]
@@ -227,7 +247,7 @@ impl ComputeUnit {
                         let entries =
                             context.log.len() - std::mem::replace(&mut logged, context.log.len());
                         costs.vector(access, scratch, entries, script);
-                        is_full = context.log.bytes() >= MOST_LOGGED;
+                        is_full = context.log.bytes() >= self.reach.logged_bytes;
                         stops = least_stopping(context.log);
                     }
                     (_, Flow::Jump) => {
@@ -244,7 +264,7 @@ impl ComputeUnit {
                     }
                     _ => script.push(ControlStep::NEXT),
                 }
-                is_full |= script.len() >= MOST_WORDS;
+                is_full |= script.len() >= self.reach.script_words;
                 if is_full || !matches!(flow, Flow::Next | Flow::Jump) {
                     break;
                 }

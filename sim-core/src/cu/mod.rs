@@ -32,7 +32,7 @@ pub(crate) use self::agenda::{Agenda, SPAN};
 pub(crate) use self::coalescer::{for_each_span, lane_address};
 use self::counters::Tally;
 pub(crate) use self::counters::{CuCounters, IssueSlots, WaveCycles};
-use self::execution::Issued;
+use self::execution::{Issued, Reach};
 use self::groups::Group;
 use self::memory::VectorQueue;
 pub(crate) use self::op::Op;
@@ -61,6 +61,7 @@ pub(crate) struct ComputeUnit {
     vector_queue: VectorQueue,
     /// What the next commit applies, in order of issue.
     issued: Vec<Issued>,
+    reach: Reach,
     tally: Tally,
     probe: Option<Box<Probe>>,
     launched_at: Cycle,
@@ -96,6 +97,7 @@ impl ComputeUnit {
             next_simd: 0,
             vector_queue: VectorQueue::default(),
             issued: Vec::new(),
+            reach: Reach::new(config),
             tally: Tally::default(),
             probe: None,
             launched_at: 0,
