@@ -3,6 +3,7 @@
 use isa_si::{AccessKind, Footprint};
 use sim_base::{set_bits, spread};
 
+use super::numbering::Numbering;
 use crate::LANES;
 
 const WORD: u64 = 4;
@@ -84,7 +85,6 @@ pub(super) struct Line {
 }
 
 impl Line {
-    /// A line that a lane only reaches into still costs an atomic an operation.
     fn new(address: u64, words: u64) -> Self {
         Self {
             address,
@@ -119,7 +119,8 @@ pub(super) struct Coalescer {
     line_size: u64,
     memo: Vec<Pattern>,
     latest: Coalesced,
-    numbering: Numbering,
+    line_numbers: Numbering,
+    word_numbers: Numbering,
 }
 
 impl Coalescer {
@@ -135,7 +136,8 @@ impl Coalescer {
             line_size,
             memo: vec![unused; MEMO_ENTRIES],
             latest: Coalesced::default(),
-            numbering: Numbering::default(),
+            line_numbers: Numbering::default(),
+            word_numbers: Numbering::default(),
         }
     }
 
@@ -205,88 +207,39 @@ impl Coalescer {
     }
 
     fn merge_lines(&mut self, access: &Footprint, shift: u64) {
-        let (lines, numbering, line_size) =
-            (&mut self.latest.lines, &mut self.numbering, self.line_size);
-        numbering.restart(access.lanes.count_ones() as usize + access.more.len());
-        let mut line_of = |lines: &mut Vec<Line>, address| {
-            let number = numbering.number(address, |number| lines[number].address, lines.len());
-            if number == lines.len() {
-                lines.push(Line::new(address, 0));
-            }
-            number
-        };
-        if access.kind != AccessKind::Atomic {
-            return for_each_span(access, |address, bytes| {
-                for_each_line(address + shift, bytes, line_size, |address, words| {
-                    let number = line_of(lines, address);
-                    lines[number].words |= words;
-                });
-            });
-        }
-        // Each line's latest lane, and for each lane the one before it there and its rank on its word.
-        let mut lanes = [(0, 0u8, 0u8); LANES];
-        let (mut latest, mut count) = ([0u8; 2 * LANES], 0);
+        let Self {
+            latest,
+            line_numbers,
+            word_numbers,
+            line_size,
+            ..
+        } = self;
+        let (lines, is_atomic) = (&mut latest.lines, access.kind == AccessKind::Atomic);
+        line_numbers.restart(2 * (access.lanes.count_ones() as usize + access.more.len()));
+        word_numbers.restart(if is_atomic { LANES } else { 0 });
+        let mut lanes_on_word = [0; LANES];
         for_each_span(access, |start, bytes| {
             let start = start + shift;
-            for_each_line(start, bytes, line_size, |address, words| {
-                let number = line_of(lines, address);
-                let line = &mut lines[number];
-                if address <= start {
-                    let mut rank = 1;
-                    if line.words & words != 0 {
-                        let chain = std::iter::successors(
-                            Some(lanes[usize::from(latest[number])]),
-                            |lane| Some(lanes[usize::from(lane.1)]),
-                        );
-                        let same = chain
-                            .take(line.operations.into())
-                            .find(|lane| lane.0 == start);
-                        rank += same.map_or(0, |lane| lane.2);
-                    }
-                    lanes[usize::from(count)] = (start, latest[number], rank);
-                    (latest[number], count) = (count, count + 1);
-                    (line.operations, line.conflicts) =
-                        (line.operations + 1, line.conflicts.max(rank));
+            for_each_line(start, bytes, *line_size, |address, words| {
+                let number = line_numbers.of(address);
+                if number == lines.len() {
+                    lines.push(Line::new(address, 0));
                 }
+                let line = &mut lines[number];
                 line.words |= words;
+                if is_atomic && address <= start {
+                    let lanes = &mut lanes_on_word[word_numbers.of(start)];
+                    *lanes += 1;
+                    line.operations += 1;
+                    line.conflicts = line.conflicts.max(*lanes);
+                }
             });
         });
-        lines
-            .iter_mut()
-            .for_each(|line| line.operations = line.operations.max(1));
-    }
-}
-
-/// Numbers the distinct addresses of one access, by open addressing.
-#[derive(Default)]
-struct Numbering {
-    /// One more than a number, or zero.
-    table: Vec<u16>,
-}
-
-impl Numbering {
-    /// Makes room for the lines of this many elements, each of which can lie in two.
-    #[inline]
-    fn restart(&mut self, elements: usize) {
-        self.table.clear();
-        self.table
-            .resize((8 * elements).next_power_of_two().max(2), 0);
-    }
-
-    /// The number of `address`, which becomes `next` if it has none.
-    #[inline(always)]
-    fn number(&mut self, address: u64, address_of: impl Fn(usize) -> u64, next: usize) -> usize {
-        let mut index = spread(address, 16) as usize;
-        loop {
-            index &= self.table.len() - 1;
-            match usize::from(self.table[index]).checked_sub(1) {
-                None => {
-                    self.table[index] = next as u16 + 1;
-                    return next;
-                }
-                Some(number) if address_of(number) == address => return number,
-                Some(_) => index += 1,
-            }
+        if is_atomic {
+            // A line that a lane only reaches into still costs an operation.
+            lines
+                .iter_mut()
+                .for_each(|line| line.operations = line.operations.max(1));
         }
     }
 }

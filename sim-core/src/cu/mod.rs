@@ -15,6 +15,7 @@ mod groups;
 mod issue;
 mod lds;
 mod memory;
+mod numbering;
 mod op;
 mod outstanding;
 mod probe;
