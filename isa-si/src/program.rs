@@ -17,6 +17,7 @@ pub struct Program {
     starts: Vec<u32>,
     /// The instructions behind each [`refresh_flags`].
     flag_readers: Vec<Instruction>,
+    native: bool,
 }
 
 impl Program {
@@ -30,6 +31,7 @@ impl Program {
             instructions: Vec::with_capacity(parsed.len() + 1),
             starts: vec![NO_TARGET; words.len()],
             flag_readers: Vec::new(),
+            native,
             words,
         };
         for (index, (start, _)) in parsed.iter().enumerate() {
@@ -48,6 +50,26 @@ impl Program {
             ..Instruction::unknown(0, 4 * program.words.len() as u32)
         });
         program
+    }
+
+    /// Stops computing the carries that no instruction reads. Only a look at VCC from outside,
+    /// between two instructions, can tell.
+    pub fn drop_unread_carries(&mut self) {
+        let mut is_dead = false;
+        for index in (0..self.instructions.len()).rev() {
+            let Some(parsed) = self.parsed(index as u32) else {
+                is_dead = false;
+                continue;
+            };
+            let inst = &mut self.instructions[index];
+            if is_dead
+                && self.native
+                && let Some(handler) = parsed.handler_without_carry(inst)
+            {
+                inst.handler = handler;
+            }
+            is_dead = parsed.is_vcc_dead_before(is_dead);
+        }
     }
 
     fn lower(&mut self, parsed: &Parsed, offset: u32, native: bool) -> Instruction {

@@ -158,9 +158,12 @@ impl Device {
         } else {
             HostCpu::best()
         };
-        let program = Program::decode(&image[binary.code_range()], address, cpu);
-        // A debugger would see the registers change early.
+        let mut program = Program::decode(&image[binary.code_range()], address, cpu);
+        // A debugger would see the registers change early, or not at all.
         let may_run_ahead = self.debugger.is_none();
+        if may_run_ahead {
+            program.drop_unread_carries();
+        }
         let ops = Op::translate(&program, address, &self.config, may_run_ahead);
         self.modules_loaded += 1;
         let code = Code {

@@ -1,5 +1,6 @@
 //! From machine words to operands ([`parse`]), and from there to text or to an executable form.
 
+mod carries;
 pub(crate) mod lower;
 pub(crate) mod operand;
 pub(crate) mod parse;

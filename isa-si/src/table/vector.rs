@@ -52,7 +52,8 @@ fn vop2(t: &mut Rows) {
     let right = op!(INTEGER, [VV, SV, VS], |a: u32, n: u32| a.wrapping_shr(n));
     let right_signed = op!(INTEGER, [VV, SV, VS], |a: i32, n: u32| a.wrapping_shr(n));
     let left = op!(INTEGER, [VV, SV, VS], |a: u32, n: u32| a.wrapping_shl(n));
-    let minus = op!(INTEGER, [VV, SV, VS], |a: u32, b: u32| (a.wrapping_sub(b), a < b));
+    let minus = op!(INTEGER, [VV, SV, VS], |a: u32, b: u32| (a.wrapping_sub(b), a < b))
+        .without_carry(fast_handlers!(INTEGER, [VV, SV, VS], |a: u32, b: u32| a.wrapping_sub(b)));
     let minus_borrow = op!(INTEGER, [VV, SV, VS], |a: u32, b: u32, borrow: bool| subtract_with_borrow(a, b, borrow));
     t.begin(Family::Vop2, Unit::Vector);
     t.add(0, "v_cndmask_b32", &[B32, Raw32, Raw32, Mask], op!(RAW, [VV, SV, VS, SS], |a: u32, b: u32, second: bool| if second { b } else { a }));
@@ -93,10 +94,12 @@ fn vop2(t: &mut Rows) {
     t.add(34, "v_bcnt_u32_b32", int, op!(|a: u32, sum: u32| a.count_ones().wrapping_add(sum)));
     t.add(35, "v_mbcnt_lo_u32_b32", int, op!(|mask: u32, sum: u32, lane: LaneNumber| count_below(mask, lane.0, 0).wrapping_add(sum)));
     t.add(36, "v_mbcnt_hi_u32_b32", int, op!(|mask: u32, sum: u32, lane: LaneNumber| count_below(mask, lane.0, 32).wrapping_add(sum)));
-    t.add(37, "v_add_i32", int, op!(INTEGER, [VV, SV, VS, SS], |a: u32, b: u32| (a.wrapping_add(b), a > !b))).shape(Carry);
+    t.add(37, "v_add_i32", int, op!(INTEGER, [VV, SV, VS, SS], |a: u32, b: u32| (a.wrapping_add(b), a > !b))
+        .without_carry(fast_handlers!(INTEGER, [VV, SV, VS], |a: u32, b: u32| a.wrapping_add(b)))).shape(Carry);
     t.add(38, "v_sub_i32", int, minus).shape(Carry);
     t.add(39, "v_subrev_i32", int, minus.reversed()).shape(Carry);
-    t.add(40, "v_addc_u32", carry, op!(INTEGER, [VV, SV, VS, SS], |a: u32, b: u32, carry: bool| add_with_carry(a, b, carry))).shape(Carry);
+    t.add(40, "v_addc_u32", carry, op!(INTEGER, [VV, SV, VS, SS], |a: u32, b: u32, carry: bool| add_with_carry(a, b, carry))
+        .without_carry(fast_handlers!(INTEGER, [VV, SV, VS], |a: u32, b: u32, carry: bool| a.wrapping_add(b).wrapping_add(carry.into())))).shape(Carry);
     t.add(41, "v_subb_u32", carry, minus_borrow).shape(Carry);
     t.add(42, "v_subbrev_u32", carry, minus_borrow.reversed()).shape(Carry);
     t.add(43, "v_ldexp_f32", &[F32, F32, B32], op!(FLOAT, [VV], |a: f32, n: i32| ldexp(a, n)).directed(kernel!(|a: f32, n: i32, m: Mode| exact::ldexp(a, n, m.rounding32()))));
@@ -231,9 +234,9 @@ fn vop3(t: &mut Rows) {
     t.add(365, "v_div_scale_f32", float3, op!(|a: f32, d: f32, n: f32| div_scale(a, d, n))).shape(Carry).rate(Quarter);
     t.add(366, "v_div_scale_f64", double3, op!(|a: f64, d: f64, n: f64| div_scale(a, d, n))).shape(Carry).rate(Double4);
     // The fast loops leave scaled lanes to the general one, by giving the guard a NaN.
-    t.add(367, "v_div_fmas_f32", &[F32, Raw32, Raw32, Raw32], op!(|a: f32, b: f32, q: f32, scaled: bool, m: Mode| div_fmas(a, b, q, scaled, m.rounding32()))
+    t.add(367, "v_div_fmas_f32", &[F32, Raw32, Raw32, Raw32], op!(|a: f32, b: f32, q: f32, scaled: bool, m: Mode| div_fmas(a, b, q, scaled, m.rounding32())).reading_vcc()
         .fast(fast_handlers!(SUM, [VVV], |a: f32, b: f32, q: f32, scaled: bool| if scaled { f32::NAN } else { a.mul_add(b, q) }))).rate(Quarter);
-    t.add(368, "v_div_fmas_f64", &[F64, Raw64, Raw64, Raw64], op!(|a: f64, b: f64, q: f64, scaled: bool, m: Mode| div_fmas(a, b, q, scaled, m.rounding64()))
+    t.add(368, "v_div_fmas_f64", &[F64, Raw64, Raw64, Raw64], op!(|a: f64, b: f64, q: f64, scaled: bool, m: Mode| div_fmas(a, b, q, scaled, m.rounding64())).reading_vcc()
         .fast(fast_handlers!(SUM, [VVV], |a: f64, b: f64, q: f64, scaled: bool| if scaled { f64::NAN } else { a.mul_add(b, q) }))).rate(Double8);
     t.add(369, "v_msad_u8", int3, op!(|a: u32, b: u32, sum: u32| byte_differences(a, b, true).wrapping_add(sum)));
     t.add(370, "v_qsad_u8", quad, op!(|a: u64, b: u32, sums: u64| sliding_differences(a, b, sums, false))).rate(Quarter);

@@ -27,6 +27,10 @@ pub(crate) struct VectorOp {
     pub directed: Option<Kernel>,
     /// Native handlers, by the bit mask of the sources that are scalars.
     pub fast: &'static [(u8, Handler)],
+    /// The same, for when nothing reads its carry.
+    pub without_carry: &'static [(u8, Handler)],
+    /// VCC is a fourth source.
+    pub reads_vcc: bool,
     /// The first two sources change places.
     pub reversed: bool,
     /// A comparison gives the opposite answer.
@@ -41,6 +45,8 @@ impl VectorOp {
             kernel,
             directed: None,
             fast: &[],
+            without_carry: &[],
+            reads_vcc: false,
             reversed: false,
             negated: false,
             writes_exec: false,
@@ -56,6 +62,20 @@ impl VectorOp {
 
     pub fn fast(self, fast: &'static [(u8, Handler)]) -> Self {
         Self { fast, ..self }
+    }
+
+    pub fn without_carry(self, without_carry: &'static [(u8, Handler)]) -> Self {
+        Self {
+            without_carry,
+            ..self
+        }
+    }
+
+    pub fn reading_vcc(self) -> Self {
+        Self {
+            reads_vcc: true,
+            ..self
+        }
     }
 
     pub fn reversed(self) -> Self {

@@ -2,6 +2,7 @@
 
 mod asm;
 mod buffers;
+mod carries;
 mod control;
 mod coverage;
 mod floats;
