@@ -11,11 +11,11 @@ use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use crossbeam_utils::{Backoff, CachePadded};
+use crossbeam_utils::CachePadded;
 use isa_si::FloatEnv;
 
-/// Polls before an idle thread sleeps: longer than the serial step between two epochs.
-const POLLS_BEFORE_SLEEP: u32 = 4_000;
+/// Polls before an idle thread gives up its core: about an epoch's time. Waking takes longer.
+const POLLS: u32 = 16_000;
 
 /// How long a thread that is awake may need to begin its share.
 const GRACE: Duration = Duration::from_micros(3);
@@ -93,7 +93,7 @@ impl Shared {
         while !self.closing.load(Relaxed) {
             if self.work(thread, Share::take_first) {
                 idle_polls = 0;
-            } else if idle_polls < POLLS_BEFORE_SLEEP {
+            } else if idle_polls < POLLS {
                 idle_polls += 1;
                 std::hint::spin_loop();
             } else {
@@ -216,11 +216,16 @@ impl Pool {
                 .skip(1)
                 .for_each(|owner| _ = shared.work(owner, Share::take_last));
         }
-        let (worked, backoff) = (started.elapsed(), Backoff::new());
+        let (worked, mut polls) = (started.elapsed(), 0);
         while shared.unfinished.load(Acquire) > 0 {
-            backoff.snooze();
+            if polls < POLLS {
+                polls += 1;
+                std::hint::spin_loop();
+            } else {
+                thread::yield_now();
+            }
         }
-        if backoff.is_completed() {
+        if polls == POLLS {
             let waited = started.elapsed() - worked;
             if waited > worked + LONG_WAIT {
                 (self.lost, self.lost_at) = (self.debt() + waited, Instant::now());

@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use prefetch_index::prefetch_index;
 use sim_base::{Cycle, NEVER};
 
 use super::{Access, Message, Ticket};
@@ -46,6 +47,14 @@ impl Parcel {
     pub fn add_reply(&mut self, time: Cycle, body: Ticket) {
         self.earliest = self.earliest.min(time);
         self.replies.push(Message { time, body });
+    }
+}
+
+/// Asks for all of another core's lines at once, to wait only for the first.
+#[inline]
+fn prefetch<T>(messages: &[T]) {
+    for index in (0..messages.len()).step_by(64 / size_of::<T>()) {
+        prefetch_index(messages, index);
     }
 }
 
@@ -130,6 +139,8 @@ impl Post {
             .filter(|parcel| parcel.earliest != NEVER)
         {
             parcel.earliest = NEVER;
+            prefetch(&parcel.requests);
+            prefetch(&parcel.replies);
             for request in parcel.requests.drain(..) {
                 self.share.hand_request(slices, request, now);
             }
