@@ -12,8 +12,8 @@ use clap::Parser;
 use measure::Simulator;
 use table::Row;
 
-/// One of each kind of kernel (matmul is the one with tiles in LDS), and two applications.
-const DEFAULT_WORKLOADS: [&str; 9] = [
+/// One of each kind of kernel; matmul is the one with tiles in LDS.
+const DEFAULT_WORKLOADS: [&str; 7] = [
     "alu",
     "matmul",
     "stream",
@@ -21,8 +21,6 @@ const DEFAULT_WORKLOADS: [&str; 9] = [
     "divergent",
     "histogram",
     "launches",
-    "hotspot",
-    "bfs",
 ];
 
 /// Compares gsim's timing and functional modes with `oclgrind --num-threads 1`
