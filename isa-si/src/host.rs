@@ -8,14 +8,17 @@ use std::sync::LazyLock;
 use crate::lanes::Lanes;
 use crate::{Context, Flow, Instruction, Wavefront};
 
-/// The host instructions that execute a program. Results are the same on each.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// The host instructions that execute a program. Results are the same on each, and one that the
+/// host lacks means the best that it has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum HostCpu {
     /// Whatever the build target guarantees.
     Portable,
-    /// AVX2, FMA and BMI. Means `Portable` on a host without them.
+    /// AVX2, FMA and BMI.
     Avx2,
+    /// Those, and AVX-512 for the common ALU operations.
+    Avx512,
 }
 
 impl HostCpu {
@@ -29,14 +32,23 @@ impl HostCpu {
             && is_x86_feature_detected!("lzcnt")
             && is_x86_feature_detected!("popcnt")
         {
-            return Self::Avx2;
+            let is_wide = is_x86_feature_detected!("avx512f")
+                && is_x86_feature_detected!("avx512bw")
+                && is_x86_feature_detected!("avx512dq")
+                && is_x86_feature_detected!("avx512vl");
+            return if is_wide { Self::Avx512 } else { Self::Avx2 };
         }
         Self::Portable
     }
 
     /// Whether code built by [`native!`] may run. Off x86 it is ordinary code.
     pub(crate) fn runs_native(self) -> bool {
-        cfg!(not(target_arch = "x86_64")) || (self == Self::Avx2 && Self::best() == Self::Avx2)
+        cfg!(not(target_arch = "x86_64")) || self.min(Self::best()) >= Self::Avx2
+    }
+
+    /// Whether code built by [`wide!`] may run.
+    pub(crate) fn runs_wide(self) -> bool {
+        self.min(Self::best()) == Self::Avx512
     }
 }
 
@@ -55,6 +67,17 @@ macro_rules! native {
     };
 }
 pub(crate) use native;
+
+/// The same for [`HostCpu::runs_wide`] and [`Wide`].
+macro_rules! wide {
+    ($function:item) => {
+        $crate::host::native! {
+            #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl"))]
+            $function
+        }
+    };
+}
+pub(crate) use wide;
 
 /// The portable and the native build of one function.
 #[derive(Clone, Copy)]
@@ -142,12 +165,12 @@ impl Host for Portable {
 }
 
 #[cfg(target_arch = "x86_64")]
-pub(crate) use avx2::Native;
+pub(crate) use x86::{Native, Wide};
 #[cfg(not(target_arch = "x86_64"))]
-pub(crate) type Native = Portable;
+pub(crate) use {Portable as Native, Portable as Wide};
 
 #[cfg(target_arch = "x86_64")]
-mod avx2 {
+mod x86 {
     use std::arch::x86_64::*;
 
     use bytemuck::{cast_mut, cast_ref};
@@ -186,6 +209,28 @@ mod avx2 {
                 *part = unsafe { _mm256_broadcastd_epi32(_mm256_castsi256_si128(*part)) };
             }
             heads
+        }
+    }
+
+    pub(crate) struct Wide;
+
+    impl Host for Wide {
+        const NATIVE: bool = true;
+
+        #[inline(always)]
+        fn sign_bits(lanes: &Lanes) -> u64 {
+            let parts: &[__m512i; 4] = cast_ref(lanes);
+            let mut bits = 0;
+            for (index, &part) in parts.iter().enumerate() {
+                // SAFETY: `Wide` is only named in `wide!` code, which needs AVX-512.
+                bits |= u64::from(unsafe { _mm512_movepi32_mask(part) }) << (16 * index);
+            }
+            bits
+        }
+
+        #[inline(always)]
+        fn group_heads(lanes: &Lanes) -> Lanes {
+            Native::group_heads(lanes)
         }
     }
 }

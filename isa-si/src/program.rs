@@ -17,21 +17,21 @@ pub struct Program {
     starts: Vec<u32>,
     /// The instructions behind each [`refresh_flags`].
     flag_readers: Vec<Instruction>,
-    native: bool,
+    cpu: HostCpu,
 }
 
 impl Program {
     /// Decodes `code`, which lies at `address` in device memory. This cannot fail: a word
     /// that is no instruction faults if it is executed.
     pub fn decode(code: &[u8], address: u64, cpu: HostCpu) -> Self {
-        let (words, native) = (words(code), cpu.runs_native());
+        let words = words(code);
         let parsed: Vec<_> = sweep(&words).collect();
         let mut program = Self {
             address,
             instructions: Vec::with_capacity(parsed.len() + 1),
             starts: vec![NO_TARGET; words.len()],
             flag_readers: Vec::new(),
-            native,
+            cpu,
             words,
         };
         for (index, (start, _)) in parsed.iter().enumerate() {
@@ -40,7 +40,7 @@ impl Program {
         for (start, parsed) in parsed {
             let offset = 4 * start as u32;
             let inst = match parsed {
-                Ok(parsed) => program.lower(&parsed, offset, native),
+                Ok(parsed) => program.lower(&parsed, offset),
                 Err(word) => Instruction::unknown(word, offset),
             };
             program.instructions.push(inst);
@@ -62,18 +62,15 @@ impl Program {
                 continue;
             };
             let inst = &mut self.instructions[index];
-            if is_dead
-                && self.native
-                && let Some(handler) = parsed.handler_without_carry(inst)
-            {
+            if is_dead && let Some(handler) = parsed.handler_without_carry(inst, self.cpu) {
                 inst.handler = handler;
             }
             is_dead = parsed.is_vcc_dead_before(is_dead);
         }
     }
 
-    fn lower(&mut self, parsed: &Parsed, offset: u32, native: bool) -> Instruction {
-        let mut inst = parsed.lower(offset, self.address, native);
+    fn lower(&mut self, parsed: &Parsed, offset: u32) -> Instruction {
+        let mut inst = parsed.lower(offset, self.address, self.cpu);
         if parsed.opcode().shape == Shape::Branch {
             inst.immediate = self.index_of(inst.constants[1]).unwrap_or(NO_TARGET);
         }

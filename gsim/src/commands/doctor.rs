@@ -87,6 +87,7 @@ pub fn run(args: Args, ui: Ui) -> anyhow::Result<Exit> {
 fn processor() -> String {
     let threads = std::thread::available_parallelism().map_or(1, usize::from);
     match HostCpu::best() {
+        HostCpu::Avx512 => format!("{threads} threads, AVX-512"),
         HostCpu::Avx2 => format!("{threads} threads, AVX2"),
         _ => format!("{threads} threads, no AVX2: the same results, more slowly"),
     }

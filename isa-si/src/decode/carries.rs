@@ -3,10 +3,11 @@
 
 use super::operand::Operand;
 use super::parse::Parsed;
-use crate::Instruction;
 use crate::host::Handler;
 use crate::table::{Action, Family, Shape, Type};
+use crate::vector::Fast;
 use crate::wavefront::VCC;
+use crate::{HostCpu, Instruction};
 
 const WHOLE_VCC: Operand = Operand::Scalar {
     slot: VCC,
@@ -36,16 +37,12 @@ impl Parsed {
         is_dead_after || self.sdst == WHOLE_VCC
     }
 
-    /// A quicker handler for `inst`, its native form, that leaves VCC as it was.
-    pub fn handler_without_carry(&self, inst: &Instruction) -> Option<Handler> {
+    /// A quicker handler for `inst`, its executable form, that leaves VCC as it was.
+    pub fn handler_without_carry(&self, inst: &Instruction, cpu: HostCpu) -> Option<Handler> {
         let Action::Vector(op) = self.opcode().action else {
             return None;
         };
         let is_plain = self.sdst == WHOLE_VCC && inst.abs | inst.neg == 0 && !self.reads_flags();
-        let found = op
-            .without_carry
-            .iter()
-            .find(|(form, _)| is_plain && *form == inst.scalars);
-        found.map(|&(_, handler)| handler)
+        Fast::pick(op.without_carry, inst.scalars, cpu).filter(|_| is_plain)
     }
 }

@@ -5,9 +5,9 @@ use super::parse::Parsed;
 use crate::descriptor::bits;
 use crate::memory;
 use crate::table::{Action, Family, GDS, Shape, Type};
-use crate::vector::{VectorOp, general};
+use crate::vector::{Fast, VectorOp, general};
 use crate::wavefront::{EXEC, FLAGS};
-use crate::{Context, Fault, Flow, Instruction, Unit, Wavefront};
+use crate::{Context, Fault, Flow, HostCpu, Instruction, Unit, Wavefront};
 
 /// Reasons to refuse an instruction that its row would allow.
 const REFUSALS: [&str; 2] = [
@@ -87,7 +87,8 @@ impl Parsed {
     }
 
     /// A branch gets its target's address as second source; the program finds its index.
-    pub fn lower(&self, offset: u32, address: u64, native: bool) -> Instruction {
+    pub fn lower(&self, offset: u32, address: u64, cpu: HostCpu) -> Instruction {
+        let native = cpu.runs_native();
         let (opcode, src) = (self.opcode(), self.all_sources());
         let ends = src.iter().chain([&self.dst]).map(|operand| match *operand {
             Operand::Vector { first, count } => u16::from(first) + u16::from(count),
@@ -120,7 +121,7 @@ impl Parsed {
             }
             _ if self.returns_status() => (inst.handler, inst.immediate) = (refuse, 1),
             Action::Run(handler) => inst.handler = handler,
-            Action::Vector(op) => self.lower_vector(&mut inst, &op, native),
+            Action::Vector(op) => self.lower_vector(&mut inst, &op, cpu),
             Action::ScalarLoad { dwords, buffer } => {
                 inst.handler = memory::scalar::handler(dwords, buffer)
             }
@@ -131,7 +132,7 @@ impl Parsed {
         inst
     }
 
-    fn lower_vector(&self, inst: &mut Instruction, op: &VectorOp, native: bool) {
+    fn lower_vector(&self, inst: &mut Instruction, op: &VectorOp, cpu: HostCpu) {
         let [result, sources @ ..] = self.opcode().types;
         let those = |test: fn(Type) -> bool| {
             (0..3)
@@ -157,11 +158,8 @@ impl Parsed {
             inst.dst = if op.writes_exec { EXEC } else { inst.sdst };
             inst.immediate = if op.negated { u32::MAX } else { 0 };
         }
-        let fast = op.fast.iter().find(|(form, _)| *form == inst.scalars);
         let is_plain = inst.omod == 0 && !inst.clamp && !modifies_integer;
-        inst.handler = match fast {
-            Some(&(_, handler)) if native && is_plain => handler,
-            _ => general::HANDLERS.pick(native),
-        };
+        let fast = Fast::pick(op.fast, inst.scalars, cpu).filter(|_| is_plain);
+        inst.handler = fast.unwrap_or(general::HANDLERS.pick(cpu.runs_native()));
     }
 }

@@ -12,12 +12,34 @@ pub(crate) mod general;
 pub(crate) mod lane;
 pub(crate) mod moves;
 
-use crate::host::{Builds, Handler};
+use crate::host::{Builds, Handler, HostCpu};
 use crate::table::Action;
 use lane::{Results, Sources};
 
 /// Computes all lanes from prepared sources. Unsafe only because it may be native code.
 pub(crate) type Kernel = unsafe fn(&Sources, &mut Results);
+
+/// The [`fast`] handlers of one operand form.
+pub(crate) struct Fast {
+    /// The bit mask of the sources that are scalars.
+    pub form: u8,
+    pub native: Handler,
+    pub wide: Handler,
+}
+
+impl Fast {
+    /// The one of `forms` that suits these `scalars` and may run on `cpu`.
+    pub fn pick(forms: &[Self], scalars: u8, cpu: HostCpu) -> Option<Handler> {
+        let fast = forms
+            .iter()
+            .find(|fast| fast.form == scalars && cpu.runs_native())?;
+        Some(if cpu.runs_wide() {
+            fast.wide
+        } else {
+            fast.native
+        })
+    }
+}
 
 /// The loops of one operation.
 #[derive(Clone, Copy)]
@@ -25,10 +47,10 @@ pub(crate) struct VectorOp {
     pub kernel: Builds<Kernel>,
     /// Replaces `kernel` when MODE does not round to nearest.
     pub directed: Option<Kernel>,
-    /// Native handlers, by the bit mask of the sources that are scalars.
-    pub fast: &'static [(u8, Handler)],
+
+    pub fast: &'static [Fast],
     /// The same, for when nothing reads its carry.
-    pub without_carry: &'static [(u8, Handler)],
+    pub without_carry: &'static [Fast],
     /// VCC is a fourth source.
     pub reads_vcc: bool,
     /// The first two sources change places.
@@ -60,11 +82,11 @@ impl VectorOp {
         }
     }
 
-    pub fn fast(self, fast: &'static [(u8, Handler)]) -> Self {
+    pub fn fast(self, fast: &'static [Fast]) -> Self {
         Self { fast, ..self }
     }
 
-    pub fn without_carry(self, without_carry: &'static [(u8, Handler)]) -> Self {
+    pub fn without_carry(self, without_carry: &'static [Fast]) -> Self {
         Self {
             without_carry,
             ..self
@@ -111,12 +133,18 @@ macro_rules! fast_handlers {
     ($guard:ident, [$($form:ident),+], $function:expr) => {
         &[$({
             use $crate::vector::fast;
-            $crate::host::native! {
-                fn handler(inst: &$crate::Instruction, wave: &mut $crate::Wavefront, ctx: &mut $crate::Context) -> $crate::Flow {
-                    fast::run::<$crate::host::Native, { fast::$guard }, { fast::$form }, _, _>(inst, wave, ctx, $function)
+            use $crate::{Context, Flow, Instruction, Wavefront, host};
+            host::native! {
+                fn native(inst: &Instruction, wave: &mut Wavefront, ctx: &mut Context) -> Flow {
+                    fast::run::<host::Native, { fast::$guard }, { fast::$form }, _, _>(inst, wave, ctx, $function)
                 }
             }
-            (fast::$form, handler as $crate::host::Handler)
+            host::wide! {
+                fn wide(inst: &Instruction, wave: &mut Wavefront, ctx: &mut Context) -> Flow {
+                    fast::run::<host::Wide, { fast::$guard }, { fast::$form }, _, _>(inst, wave, ctx, $function)
+                }
+            }
+            $crate::vector::Fast { form: fast::$form, native, wide }
         }),+]
     };
 }

@@ -145,7 +145,13 @@ fn instance(row: OpcodeInfo, rng: &mut Rng) -> [u32; 2] {
 
 #[test]
 fn every_opcode_gives_the_same_bits_on_every_host() {
-    let (mut rng, [mut portable, mut best]) = (Rng::new(1), machines());
+    compare_with_portable(HostCpu::Avx2);
+    compare_with_portable(HostCpu::Avx512);
+}
+
+fn compare_with_portable(cpu: HostCpu) {
+    let (mut rng, [mut portable, mut best]) =
+        (Rng::new(1), [HostCpu::Portable, cpu].map(Machine::new));
     for m in [&mut portable, &mut best] {
         fill(m.data());
         fill(&mut m.lds);
