@@ -5,6 +5,8 @@ use std::io::{self, BufRead, ErrorKind, Read, Write};
 use serde::{Deserialize, Serialize};
 
 const LENGTH_BYTES: usize = size_of::<u32>();
+/// Deeper than any record nests; it keeps a damaged one from exhausting the stack.
+const DEEPEST: usize = 16;
 
 /// Takes one `write`, so that a process that is killed cuts at most its last frame short.
 pub(crate) fn write(to: &mut impl Write, value: &impl Serialize, longest: u32) -> io::Result<()> {
@@ -45,7 +47,7 @@ impl<R: BufRead> Frames<R> {
             return Err(ErrorKind::UnexpectedEof.into());
         }
         let mut decoder = rmp_serde::Deserializer::from_read_ref(&self.frame);
-        decoder.set_max_depth(32);
+        decoder.set_max_depth(DEEPEST);
         T::deserialize(&mut decoder)
             .map(Some)
             .map_err(io::Error::other)
@@ -66,4 +68,22 @@ fn checked(length: u64, longest: u32) -> io::Result<u64> {
         return Err(io::Error::other(reason));
     }
     Ok(length)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    #[test]
+    fn deep_nesting_is_refused() {
+        let reads = |depth| {
+            let nested = (0..depth).fold(json!(0), |inner, _| json!([inner]));
+            let mut bytes = Vec::new();
+            write(&mut bytes, &nested, 100).unwrap();
+            Frames::new(&bytes[..], 100).next::<Value>().is_ok()
+        };
+        assert_eq!([15, 16].map(reads), [true, false]);
+    }
 }

@@ -18,11 +18,25 @@ pub fn read_binary(path: &Path) -> Result<Vec<u8>, Error> {
 pub(crate) fn read(path: &Path, limit: Bytes) -> Result<Vec<u8>, Error> {
     let mut bytes = Vec::new();
     File::open(path)
-        .and_then(|file| file.take(limit.0).read_to_end(&mut bytes))
+        .and_then(|file| file.take(limit.0 + 1).read_to_end(&mut bytes))
         .map_err(|error| Error::in_file(path, error))?;
-    if bytes.len() as u64 == limit.0 {
+    if bytes.len() as u64 > limit.0 {
         let reason = format!("is too large; the limit is {limit}");
         return Err(Error::in_file(path, reason));
     }
     Ok(bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_may_be_as_large_as_the_limit() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, b"four").unwrap();
+        assert_eq!(read(file.path(), Bytes(4)).unwrap(), b"four");
+        let error = read(file.path(), Bytes(3)).unwrap_err().to_string();
+        assert!(error.contains("is too large"), "{error}");
+    }
 }

@@ -165,7 +165,11 @@ pub(super) fn read(
 ) -> io::Result<Option<Outcome>> {
     let file = BufReader::with_capacity(1 << 18, File::open(path)?);
     let (mut journal, mut with_counters) = (Frames::new(file, LONGEST_ENTRY), None);
-    while let Some((entry, busy)) = journal.next_whole::<(Entry, f64)>()? {
+    let damaged = |error: io::Error| match error.kind() {
+        io::ErrorKind::Other => io::Error::other(format!("a journal is damaged: {error}")),
+        _ => error,
+    };
+    while let Some((entry, busy)) = journal.next_whole::<(Entry, f64)>().map_err(damaged)? {
         *busy_seconds += busy;
         match entry {
             Entry::Full(launch) if launch.components.is_empty() => add(&mut launch.into_owned())?,
@@ -250,5 +254,16 @@ mod tests {
             assert_eq!(outcome.unwrap(), None);
             assert!(found == launches[..whole], "cut at {length}");
         }
+    }
+
+    #[test]
+    fn a_damaged_journal_is_called_so() {
+        let mut file = tempfile::NamedTempFile::new().unwrap();
+        frames::write(&mut file, &"no entry", LONGEST_ENTRY).unwrap();
+        let error = read(file.path(), &mut 0.0, &mut |_| Ok(())).unwrap_err();
+        assert!(
+            error.to_string().starts_with("a journal is damaged: "),
+            "{error}"
+        );
     }
 }
