@@ -62,6 +62,7 @@ pub enum Outcome {
     Pending,
     /// Refused, as the bank is in use until this time.
     Busy(Cycle),
-    /// Refused for want of an MSHR, a way or network credit. Try again when the cache is next [`Heard`](crate::Heard).
+    /// Refused for want of an MSHR, a way or network credit. Try again when the cache is next
+    /// [`Heard`](crate::Heard).
     Blocked,
 }

@@ -107,8 +107,8 @@ impl Shared {
 
 pub(crate) struct Pool {
     shared: Arc<Shared>,
-    /// Started at first need: many runs never have enough work for them.
-    workers: Option<Vec<Option<JoinHandle<()>>>>,
+    /// Empty until first need: many runs never have enough work for them.
+    workers: Vec<Option<JoinHandle<()>>>,
     /// The [`debt`](Self::debt) at the latest long wait.
     lost: Duration,
     lost_at: Instant,
@@ -140,7 +140,7 @@ impl Pool {
         };
         Self {
             shared: Arc::new(shared),
-            workers: None,
+            workers: Vec::new(),
             lost: Duration::ZERO,
             lost_at: Instant::now(),
         }
@@ -194,7 +194,9 @@ impl Pool {
         let started = Instant::now();
         let shared = &self.shared;
         let threads = 0..shared.shares.len();
-        let workers = self.workers.get_or_insert_with(|| spawn_workers(shared));
+        if self.workers.is_empty() {
+            self.workers = spawn_workers(shared);
+        }
         shared
             .task
             .store(std::ptr::from_ref(&task).cast_mut().cast(), Relaxed);
@@ -203,7 +205,7 @@ impl Pool {
             .store(threads.clone().map(&share).sum(), Relaxed);
         for thread in threads.clone().filter(|&thread| share(thread) > 0) {
             shared.shares[thread].fill(share(thread));
-            if let Some(Some(worker)) = workers.get(thread) {
+            if let Some(Some(worker)) = self.workers.get(thread) {
                 worker.thread().unpark();
             }
         }
@@ -256,7 +258,7 @@ fn spawn_workers(shared: &Arc<Shared>) -> Vec<Option<JoinHandle<()>>> {
 impl Drop for Pool {
     fn drop(&mut self) {
         self.shared.closing.store(true, Relaxed);
-        for worker in self.workers.take().into_iter().flatten().flatten() {
+        for worker in self.workers.drain(..).flatten() {
             worker.thread().unpark();
             // A worker catches its tasks' panics, so there is nothing to pass on.
             let _ = worker.join();

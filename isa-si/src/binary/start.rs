@@ -2,9 +2,7 @@
 
 use super::launch::Layout;
 use super::{Grid, Kernel};
-use crate::Wavefront;
-
-const LANES: u32 = 64;
+use crate::{LANES, Wavefront};
 
 /// A launch that is ready to start wavefronts.
 #[derive(Debug, Clone)]
@@ -27,7 +25,7 @@ pub struct Prepared {
 
 #[derive(Debug, Clone)]
 struct Lanes {
-    local_ids: [[u32; LANES as usize]; 3],
+    local_ids: [[u32; LANES]; 3],
     exec: u64,
 }
 
@@ -99,14 +97,14 @@ impl Prepared {
 /// Deals a group's work-items to wavefronts, x fastest.
 fn pack_lanes([width, height, depth]: [u32; 3]) -> Vec<Lanes> {
     let idle = Lanes {
-        local_ids: [[0; LANES as usize]; 3],
+        local_ids: [[0; LANES]; 3],
         exec: 0,
     };
     let items = width * height * depth;
-    let mut waves = vec![idle; items.div_ceil(LANES) as usize];
+    let mut waves = vec![idle; (items as usize).div_ceil(LANES)];
     for item in 0..items {
-        let wave = &mut waves[(item / LANES) as usize];
-        let lane = (item % LANES) as usize;
+        let wave = &mut waves[item as usize / LANES];
+        let lane = item as usize % LANES;
         wave.local_ids[0][lane] = item % width;
         wave.local_ids[1][lane] = item / width % height;
         wave.local_ids[2][lane] = item / (width * height);

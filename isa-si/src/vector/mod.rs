@@ -47,7 +47,7 @@ pub(crate) struct VectorOp {
     pub kernel: Builds<Kernel>,
     /// Replaces `kernel` when MODE does not round to nearest.
     pub directed: Option<Kernel>,
-
+    /// Handlers that do the whole instruction, for the common operand forms.
     pub fast: &'static [Fast],
     /// The same, for when nothing reads its carry.
     pub without_carry: &'static [Fast],

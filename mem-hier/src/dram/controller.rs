@@ -73,7 +73,6 @@ impl Controller {
         let bank = |_| Bank {
             queues: Default::default(),
             head: 0,
-
             open_row: None,
             streak: 0,
             precharge_at: NEVER,

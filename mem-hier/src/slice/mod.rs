@@ -30,7 +30,6 @@ pub struct Slice {
     blocked: bool,
     cache: Cache<(Ticket, Target)>,
     dram: DramPort,
-
     link_in: Link,
     link_out: Link,
     link_wait: u64,
@@ -54,7 +53,6 @@ impl Slice {
             blocked: false,
             cache: Cache::new(&config.l2.spec(), 1 << 16 | u64::from(index)),
             dram: DramPort::new(config, channel),
-
             link_in: Link::new(config.network),
             link_out: Link::new(config.network),
             link_wait: 0,

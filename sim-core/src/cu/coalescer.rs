@@ -157,8 +157,8 @@ impl Coalescer {
     fn look_up(&mut self, access: &Footprint, shift: u64) -> (u64, &Coalesced) {
         let base = (access.addresses[access.lanes.trailing_zeros() as usize] + shift)
             & !(self.line_size - 1);
-        let shift = shift.wrapping_sub(base);
-        let offset = |address: u64| address.wrapping_add(shift);
+        let to_offset = shift.wrapping_sub(base);
+        let offset = |address: u64| address.wrapping_add(to_offset);
         let samples = [0, 1, 16, 63].map(|lane| offset(access.addresses[lane]));
         let hash = samples
             .into_iter()
@@ -169,14 +169,14 @@ impl Coalescer {
         let pattern = &mut self.memo[index];
         // A pattern is kept only when it comes again, which random ones do not.
         if std::mem::replace(&mut pattern.hash, hash) != hash {
-            self.work_out(access, shift.wrapping_add(base));
+            self.work_out(access, shift);
             return (0, &self.latest);
         }
         let difference = (0..LANES).fold(0, |any, lane| {
             any | offset(access.addresses[lane]) ^ pattern.offsets[lane]
         });
         if difference != 0 || (pattern.lanes, pattern.bytes) != (access.lanes, access.bytes) {
-            self.work_out(access, shift.wrapping_add(base));
+            self.work_out(access, shift);
             let pattern = &mut self.memo[index];
             (pattern.lanes, pattern.bytes) = (access.lanes, access.bytes);
             pattern.offsets = access.addresses.map(offset);

@@ -1,4 +1,4 @@
-//! Executes a work-group ahead of its timing, and writes each wavefront's [`Script`].
+//! Executes a work-group ahead of its timing, and writes each wavefront's script.
 //!
 //! A wavefront runs on through barriers, LDS accesses and plain loads. Its stores wait in its log
 //! until they issue. It stops before whatever could wait for another wavefront (a coherent load,

@@ -31,7 +31,6 @@ impl ComputeUnit {
             self.groups.len() - 1
         });
         self.groups[group].number = number;
-
         self.tally.work.work_groups += 1;
         let id = env.job.group_id(number);
         for number_in_group in 0..env.job.waves_in(id) {
@@ -45,7 +44,6 @@ impl ComputeUnit {
     fn take_slot(&mut self) -> usize {
         self.free_slots.pop().unwrap_or_else(|| {
             self.waves.push(Wave::default());
-
             self.waves.len() - 1
         })
     }

@@ -38,10 +38,8 @@ use self::groups::Group;
 use self::memory::VectorQueue;
 pub(crate) use self::op::Op;
 pub(crate) use self::outstanding::MOST_OUTSTANDING;
-
 pub(crate) use self::probe::{Probe, RecordedWave, Recording};
 pub use self::scheduler::SchedulerPolicy;
-
 pub(crate) use self::shared::{Env, Shared, Workspace};
 use self::simd::Simd;
 pub(crate) use self::token::Token;
@@ -92,7 +90,6 @@ impl ComputeUnit {
                 .map(|simd| Simd::new(&config.cu, simd))
                 .collect(),
             waves: Vec::new(),
-
             free_slots: Vec::new(),
             groups: Vec::new(),
             next_simd: 0,

@@ -2,7 +2,7 @@
 //!
 //! The machine is split into partitions: clusters of compute units, L2 slices with their DRAM
 //! channels, the network and the dispatcher. Nothing crosses between them faster than a *quantum*,
-//! so within one they run on their own, on any thread. Stores are committed where quanta end.
+//! so within one they run on their own, in any order. Stores are committed where quanta end.
 //! Quanta depend on the config alone; running one in shorter epochs changes nothing.
 
 mod cluster;

@@ -26,7 +26,8 @@ impl Scheduler for FrFcfs {
     fn next_on_bus(&mut self, ready: &[Candidate], _: &dyn Fn() -> u64) -> Option<usize> {
         // One number, so that the search has no branch: wait, then arrival, then the index.
         let rank = |(index, candidate): (usize, &Candidate)| {
-            u64::from(candidate.wait.min(0xffff)) << 48 | candidate.arrival << 22 >> 16 | index as u64
+            let wait = u64::from(candidate.wait.min(0xffff));
+            wait << 48 | candidate.arrival << 22 >> 16 | index as u64
         };
         let best = ready.iter().enumerate().map(rank).fold(u64::MAX, |best, rank| {
             std::hint::select_unpredictable(rank < best, rank, best)
