@@ -10,6 +10,7 @@ mod device;
 pub(crate) mod dispatch;
 mod enqueue;
 mod event;
+mod fork;
 pub(crate) mod host_memory;
 mod image;
 mod image_transfer;
@@ -35,7 +36,9 @@ use pointers::Out;
 
 /// Runs an entry point that returns an error code.
 fn status(body: impl FnOnce() -> Result) -> cl_int {
-    let outcome = catch_unwind(AssertUnwindSafe(body)).unwrap_or(Err(CL_OUT_OF_HOST_MEMORY));
+    let outcome = fork::Call::enter().and_then(|_call| {
+        catch_unwind(AssertUnwindSafe(body)).unwrap_or(Err(CL_OUT_OF_HOST_MEMORY))
+    });
     outcome.err().unwrap_or(CL_SUCCESS)
 }
 

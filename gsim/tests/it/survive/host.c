@@ -106,6 +106,25 @@ static void fork_idler(void) {
     expect(2);
 }
 
+/* The child inherits a kernel that no thread of its own is running. */
+static void fork_while_running(void) {
+    pthread_t thread;
+    pthread_create(&thread, NULL, launch_endless, NULL);
+    cl_event marker;
+    cl_int state = CL_COMPLETE;
+    /* The endless kernel has been enqueued once a marker stays behind it. */
+    while (state == CL_COMPLETE) {
+        clEnqueueMarkerWithWaitList(queue, 0, NULL, &marker);
+        clGetEventInfo(marker, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+    }
+    if (fork() == 0) {
+        alarm(30);
+        atexit(release_buffer);
+        exit(clFinish(queue) != CL_OUT_OF_RESOURCES);
+    }
+    wait_for_child();
+}
+
 static void queue_behind_a_closed_gate(void) {
     cl_event gate = clCreateUserEvent(context, NULL);
     launch_after(&gate, "child", 1);
@@ -137,6 +156,8 @@ int main(int count, char **arguments) {
         fork_worker();
     } else if (IS("fork-idler")) {
         fork_idler();
+    } else if (IS("fork-running")) {
+        fork_while_running();
     } else if (IS("fork-orphan")) {
         if (fork() == 0)
             launch("endless", 0);

@@ -43,6 +43,12 @@ fn a_forked_child_has_its_own_gpu_results_and_part_of_a_capture() {
 
 #[test]
 #[ignore = "needs clang-15 and ocl-icd-opencl-dev"]
+fn a_child_forked_during_another_threads_call_gets_errors_and_does_not_hang() {
+    run(&with_host(), "fork-running", &["parent"]).exits(0, &["forked while another thread"]);
+}
+
+#[test]
+#[ignore = "needs clang-15 and ocl-icd-opencl-dev"]
 fn a_host_that_ends_with_work_to_do_keeps_what_had_finished() {
     let folder = with_host();
     run(&folder, "exit-queued", &["parent"]).succeeds();
