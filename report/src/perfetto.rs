@@ -51,10 +51,14 @@ pub(crate) fn write(
         } = wave;
         let pid = compute_unit.saturating_add(1);
         let name = |what, name: String| json!({ "ph": "M", "pid": pid, "tid": tid, "name": what, "args": { "name": name } });
-        emit(name("process_name", format!("Compute unit {compute_unit}")))?;
+        // Perfetto writes the id after each name, so none ends in a bare number.
+        emit(name(
+            "process_name",
+            format!("Compute unit [{compute_unit}]"),
+        ))?;
         emit(name(
             "thread_name",
-            format!("SIMD {simd}, group {group:?}, wavefront {number}"),
+            format!("SIMD {simd}, wavefront {number} of group {group:?}"),
         ))?;
         for &Span(start, length, activity, address, [low, high]) in &wave.spans {
             let text = texts.get(&address);
