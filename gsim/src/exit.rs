@@ -22,8 +22,8 @@ pub struct Exit(pub u8);
 impl Exit {
     pub const SUCCESS: Self = Self(0);
     pub const CHECK_FAILED: Self = Self(1);
-    pub const BAD_INPUT: Self = Self(2);
-    pub const SIMULATION_STOPPED: Self = Self(3);
+    pub const BAD_INPUT: Self = Self::of_failure(Status::Failed);
+    pub const SIMULATION_STOPPED: Self = Self::of_failure(Status::Stopped);
     pub const CANNOT_RUN: Self = Self(126);
     pub const NOT_FOUND: Self = Self(127);
     /// The reader of our output has gone, as `head` does.
@@ -34,11 +34,8 @@ impl Exit {
     }
 
     /// The code of a run that the simulator ended with `status`.
-    pub fn of_failure(status: Status) -> Self {
-        match status {
-            Status::Stopped => Self::SIMULATION_STOPPED,
-            _ => Self::BAD_INPUT,
-        }
+    pub const fn of_failure(status: Status) -> Self {
+        Self(status.failure_code())
     }
 
     /// The signal that this code stands for, by the shells' convention.

@@ -90,15 +90,3 @@ impl IndexMut<usize> for Lanes {
         &mut self.0[lane]
     }
 }
-
-/// The numbers of the lanes set in `mask`, lowest first.
-#[inline(always)]
-pub(crate) fn active(mut mask: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        (mask != 0).then(|| {
-            let lane = mask.trailing_zeros() as usize;
-            mask &= mask - 1;
-            lane
-        })
-    })
-}

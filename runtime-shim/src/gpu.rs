@@ -18,9 +18,6 @@ use crate::api::stdio;
 use crate::error::{Result, warn};
 use crate::printf;
 
-/// The same codes as the `gsim` command's.
-const EXIT_BAD_INPUT: i32 = 2;
-const EXIT_SIMULATION_STOPPED: i32 = 3;
 const NANOSECONDS_A_SECOND: f64 = 1e9;
 
 /// The GPU, and what can be asked without waiting for a running kernel.
@@ -38,7 +35,7 @@ impl Machine {
         static MACHINE: LazyLock<Machine> = LazyLock::new(|| Machine {
             link: RunLink::from_env().unwrap_or_else(|error| {
                 warn(format_args!("error: {error}"));
-                stdio::exit(EXIT_BAD_INPUT)
+                stdio::exit(Status::Failed.failure_code().into())
             }),
             kernel_paths: OnceLock::new(),
             clock: AtomicU64::new(0),
@@ -90,10 +87,7 @@ impl Machine {
     fn stop(&self, status: Status, reason: impl Display) -> ! {
         stdio::flush();
         self.link.record_failure(status, &reason.to_string());
-        stdio::exit(match status {
-            Status::Stopped => EXIT_SIMULATION_STOPPED,
-            _ => EXIT_BAD_INPUT,
-        })
+        stdio::exit(status.failure_code().into())
     }
 }
 

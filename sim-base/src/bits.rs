@@ -1,7 +1,7 @@
 //! Bit masks as sets, and hashing.
 
 /// The positions of the set bits of `mask`, lowest first.
-#[inline]
+#[inline(always)]
 pub fn set_bits(mut mask: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let position = (mask != 0).then(|| mask.trailing_zeros() as usize);

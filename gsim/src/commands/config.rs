@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use isa_si::LANES;
 use serde::Serialize;
 use serde_json::json;
 use sim_base::Bytes;
@@ -14,7 +15,6 @@ use crate::options::MachineArgs;
 use crate::ui::Ui;
 use crate::units;
 
-const LANES: u64 = 64;
 const LDS_BANK_BYTES: u32 = 4;
 
 #[derive(clap::Args)]
@@ -72,7 +72,7 @@ fn show(name: &str, config: &Config, ui: Ui) -> Result<()> {
             "config": config, "peak_rates": peaks, "wavefront_slots": slots, "l2_bytes": l2.0,
         }))?);
     }
-    let work_items = units::count(u64::from(slots) * LANES);
+    let work_items = units::count(u64::from(slots) * LANES as u64);
     ui.print(format_args!("# {}", name.escape_debug()))?;
     ui.print(format_args!(
         "# {slots} wavefronts ({work_items} work-items) at once, {l2} of L2 in all"

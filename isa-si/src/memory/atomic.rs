@@ -1,6 +1,8 @@
 //! Read-modify-write operations, shared by the LDS, buffers and images.
 
-use crate::lanes::{Lanes, active};
+use sim_base::set_bits;
+
+use crate::lanes::Lanes;
 use crate::math::float::{Float, max, min};
 use crate::vector::lane::{halves, join};
 use crate::wavefront::Mode;
@@ -133,12 +135,12 @@ impl Atomic {
                 op: AtomicOp::Add,
                 bytes: 4,
             };
-            for lane in active(lanes) {
+            for lane in set_bits(lanes) {
                 old[0][lane] = add.update(memory, offsets[lane], a[0][lane].into(), 0) as u32;
             }
             return old;
         }
-        for lane in active(lanes) {
+        for lane in set_bits(lanes) {
             let value = |[low, high]: [&Lanes; 2]| join([low[lane], high[lane]]);
             [old[0][lane], old[1][lane]] =
                 halves(self.update(memory, offsets[lane], value(a), value(b)));

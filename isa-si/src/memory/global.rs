@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 
+use sim_base::set_bits;
+
 use super::Direction;
 use super::atomic::Atomic;
 use super::transfer::{self, Element, Places};
 use super::write_log::{Target, Work};
 use crate::host::Portable;
-use crate::lanes::{LANES, Lanes, active};
+use crate::lanes::{LANES, Lanes};
 use crate::{AccessKind, Context, FIRST_ADDRESS, Fault, Flow, Footprint, SCRATCH_BASE, Wavefront};
 
 /// What each lane does at its address.
@@ -135,7 +137,7 @@ impl Access {
         footprint.begin(kind, self.lanes, self.operation.bytes());
         footprint.returns = self.operation.results() > 0;
         footprint.coherent = coherent;
-        footprint.scratch = active(self.lanes)
+        footprint.scratch = set_bits(self.lanes)
             .next()
             .is_some_and(|lane| is_scratch(self.addresses[lane]));
         footprint.addresses = self.addresses;
@@ -145,7 +147,7 @@ impl Access {
     pub fn perform(&self, wave: &mut Wavefront, ctx: &mut Context) -> Flow {
         let (bytes, waits) = (self.operation.bytes(), wave.deferred);
         let mut private = 0;
-        for lane in active(self.lanes) {
+        for lane in set_bits(self.lanes) {
             let address = self.addresses[lane];
             if is_scratch(address) {
                 private |= 1 << lane;
@@ -159,9 +161,9 @@ impl Access {
         }
         // Offsets have 32 bits, so lanes go in batches that share the upper address bits.
         let mut left = self.lanes & !private;
-        while let Some(leader) = active(left).next() {
+        while let Some(leader) = set_bits(left).next() {
             let near = |lane: &usize| self.addresses[*lane] >> 32 == self.addresses[leader] >> 32;
-            let lanes = active(left)
+            let lanes = set_bits(left)
                 .filter(near)
                 .fold(0, |lanes, lane| lanes | 1 << lane);
             self.in_device_memory(lanes, wave, ctx);
@@ -188,7 +190,7 @@ impl Access {
     }
 
     fn in_device_memory(&self, lanes: u64, wave: &mut Wavefront, ctx: &mut Context) {
-        let addresses = active(lanes).map(|lane| self.addresses[lane]);
+        let addresses = set_bits(lanes).map(|lane| self.addresses[lane]);
         let (first, last) = addresses.fold((u64::MAX, 0), |(first, last), address| {
             (first.min(address), last.max(address))
         });
@@ -247,7 +249,7 @@ impl Access {
     /// Loads at once, whatever writes are pending, for a result that does not go to registers.
     pub fn peek(&self, element: Element, wave: &Wavefront, memory: &[u8]) -> Result<Lanes, Fault> {
         let mut values = [Lanes::ZERO; 4];
-        for lane in active(self.lanes) {
+        for lane in set_bits(self.lanes) {
             let (address, bytes) = (self.addresses[lane], element.bytes());
             let source = match window(memory, address, address, bytes) {
                 Some(window) => &memory[window],

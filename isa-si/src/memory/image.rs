@@ -2,13 +2,15 @@
 //!
 //! The sources of a decoded one are its first address register, its image and its sampler.
 
+use sim_base::set_bits;
+
 use super::atomic::{Atomic, AtomicOp};
 use super::format::Format;
 use super::global::{Access, Operation, deliver};
 use super::transfer::{Element, spread};
 use super::{Direction, Sampling};
 use crate::descriptor::{ImageDescriptor, ImageType, bits};
-use crate::lanes::{LANES, Lanes, active};
+use crate::lanes::{LANES, Lanes};
 use crate::table::Action;
 use crate::{AccessKind, Context, Flow, Instruction, Wavefront};
 
@@ -221,7 +223,7 @@ fn access(
         addresses: [0; LANES],
     };
     let bytes = image.data_format.bytes();
-    for lane in active(wave.exec()) {
+    for lane in set_bits(wave.exec()) {
         if let Some(address) = image.texel(coordinates.map(|register| register[lane]), bytes) {
             access.lanes |= 1 << lane;
             access.addresses[lane] = address;

@@ -3,11 +3,13 @@
 //! The sources of a decoded one are its address and two data registers. Its first two
 //! constants are byte offsets, and its `immediate` is the raw 16-bit offset field.
 
+use sim_base::set_bits;
+
 use super::atomic::{Atomic, AtomicOp};
 use super::transfer::{Pattern, Places, alignment_mask, gather, write_raw};
 use crate::descriptor::bits;
 use crate::host::{Builds, Handler, Host, handlers};
-use crate::lanes::{Lanes, active};
+use crate::lanes::Lanes;
 use crate::table::Action;
 use crate::wavefront::M0;
 use crate::{AccessKind, Context, Flow, Instruction, Wavefront};
@@ -309,7 +311,7 @@ fn combine(atomic: Atomic, inst: &Instruction, wave: &Wavefront, ctx: &mut Conte
         None,
     );
     let lds = allowed(ctx.lds, wave);
-    for lane in active(wave.exec()) {
+    for lane in set_bits(wave.exec()) {
         let dwords = (if per_lane {
             register[lane]
         } else {

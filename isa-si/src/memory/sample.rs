@@ -3,12 +3,14 @@
 //! Weights have full single precision, as in OpenCL's formulas; the hardware keeps 8 bits.
 //! A kernel cannot sample an image that it writes, so samples never wait for the write log.
 
+use sim_base::set_bits;
+
 use super::format::Format;
 use super::global::window;
 use super::image::{ImageWord, address_register};
 use super::transfer::spread;
 use crate::descriptor::{AddressMode, Border, ImageDescriptor, SamplerDescriptor, bits};
-use crate::lanes::{Lanes, active};
+use crate::lanes::Lanes;
 use crate::math::float::canonical;
 use crate::{AccessKind, Context, Fault, Instruction, Wavefront};
 
@@ -148,7 +150,7 @@ impl Sampling {
             usize::from(self.offset) + usize::from(self.bias),
         );
 
-        for lane in active(wave.exec()) {
+        for lane in set_bits(wave.exec()) {
             let spans = self.spans(image, &sampler, |index| {
                 address_register(inst, wave, index)[lane]
             });

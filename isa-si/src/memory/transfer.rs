@@ -1,9 +1,11 @@
 //! Moves data between registers and a byte slice. Outside the slice, reads give zero and
 //! writes are dropped.
 
+use sim_base::set_bits;
+
 use super::format::Format;
 use crate::host::Host;
-use crate::lanes::{ALL, LANES, Lanes, active};
+use crate::lanes::{ALL, LANES, Lanes};
 
 /// What one lane moves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -192,7 +194,7 @@ pub(crate) fn gather<const N: usize>(
             read_lane(lane);
         }
     } else {
-        for lane in active(lanes) {
+        for lane in set_bits(lanes) {
             read_lane(lane);
         }
     }
@@ -226,14 +228,14 @@ fn scatter<H: Host, const N: usize>(
                 });
                 run.copy_from_slice(&words.map(u32::to_le_bytes));
             } else {
-                for lane in active(bits.into()) {
+                for lane in set_bits(bits.into()) {
                     run.as_chunks_mut().0[lane % GROUP] = group[lane % GROUP];
                 }
             }
             left &= !(0xff << (index * GROUP));
         }
     }
-    for lane in active(left) {
+    for lane in set_bits(left) {
         let offset = offsets[lane] as usize;
         if let Some(place) = memory.get_mut(offset..offset + N) {
             place.copy_from_slice(&elements[lane]);
@@ -303,7 +305,7 @@ impl Places<'_> {
 
 /// Writes the components in `mask` to one lane of consecutive registers.
 pub(crate) fn spread(components: [u32; 4], mask: u8, lane: usize, registers: &mut [Lanes]) {
-    for (register, component) in registers.iter_mut().zip(active(mask.into())) {
+    for (register, component) in registers.iter_mut().zip(set_bits(mask.into())) {
         register[lane] = components[component % 4];
     }
 }
@@ -317,7 +319,7 @@ fn read_formatted(
     registers: &mut [Lanes],
 ) {
     let bytes = format.data.bytes() as usize;
-    for lane in active(places.lanes()) {
+    for lane in set_bits(places.lanes()) {
         let rest = memory
             .get(places.offset(lane, bytes)..)
             .filter(|rest| rest.len() >= bytes);
@@ -339,9 +341,9 @@ fn write_formatted(
     registers: &[Lanes],
 ) {
     let bytes = format.data.bytes() as usize;
-    for lane in active(places.lanes()) {
+    for lane in set_bits(places.lanes()) {
         let mut components = [0; 4];
-        for (register, component) in registers.iter().zip(active(mask.into())) {
+        for (register, component) in registers.iter().zip(set_bits(mask.into())) {
             components[component % 4] = register[lane];
         }
         let offset = places.offset(lane, bytes);

@@ -4,7 +4,7 @@ use sim_io::results::Totals;
 
 use super::machine::{Cache, Machine};
 
-pub(super) const LANES: f64 = 64.0;
+pub(super) const LANES: f64 = isa_si::LANES as f64;
 
 /// `part / whole`, or 0 where that is no number.
 pub(crate) fn ratio(part: f64, whole: f64) -> f64 {

@@ -18,8 +18,6 @@ use crate::objects::program::Program;
 use crate::objects::queue::Queue;
 use crate::objects::sampler::Sampler;
 
-const WAVEFRONT_SIZE: usize = 64;
-
 #[unsafe(no_mangle)]
 pub(super) extern "C" fn clCreateKernel(
     program: Handle<Program>,
@@ -217,7 +215,7 @@ pub(super) extern "C" fn clGetKernelWorkGroupInfo(
                 Info::list(&required.map(|size| size as usize))
             }
             CL_KERNEL_LOCAL_MEM_SIZE => Info::of(kernel.local_memory()),
-            CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => Info::of(WAVEFRONT_SIZE),
+            CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => Info::of(isa_si::LANES),
             CL_KERNEL_PRIVATE_MEM_SIZE => Info::of(cl_ulong::from(kernel.code().scratch_bytes)),
             _ => return Err(CL_INVALID_VALUE),
         })

@@ -6,7 +6,6 @@ use super::machine::number_or;
 use crate::Error;
 
 pub(super) const DEFAULT_MEGAHERTZ: u64 = 1000;
-const WAVEFRONT_LANES: u64 = 64;
 
 /// What the memory hierarchy has to know of the GPU.
 #[derive(Clone, Copy)]
@@ -60,7 +59,12 @@ fn translate_pools(ini: &Ini, machine: &mut Machine) -> Result<(), Error> {
         machine.set("cu.group_slots", groups.number()? * simds, groups)?;
     }
     let files = [
-        ("cu.vgprs", "NumVectorRegisters", 65536, WAVEFRONT_LANES),
+        (
+            "cu.vgprs",
+            "NumVectorRegisters",
+            65536,
+            isa_si::LANES as u64,
+        ),
         ("cu.sgprs", "NumScalarRegisters", 2048, 1),
     ];
     for (key, name, default, lanes) in files {

@@ -91,6 +91,14 @@ impl Status {
             _ => Self::Stopped,
         }
     }
+
+    /// The exit code of a process whose run the simulator ended with this status.
+    pub const fn failure_code(self) -> u8 {
+        match self {
+            Self::Stopped => 3,
+            _ => 2,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -3,10 +3,12 @@
 
 use std::ops::Range;
 
+use sim_base::set_bits;
+
 use super::{BufferOp, BufferWord, general, lookahead};
 use crate::descriptor::BufferDescriptor;
 use crate::host::{Handler, Host, Native, native};
-use crate::lanes::{ALL, LANES, Lanes, active};
+use crate::lanes::{ALL, LANES, Lanes};
 use crate::memory::atomic::Atomic;
 use crate::memory::global::{defer, window};
 use crate::memory::transfer::{Element, Places, alignment_mask, read_raw, write_raw};
@@ -73,7 +75,7 @@ fn addresses<'a, const N: usize>(
         inst.scalar(wave, 2),
     );
     let base = buffer.base + u64::from(scalar);
-    let leader = active(wave.exec()).next()?;
+    let leader = set_bits(wave.exec()).next()?;
     if word.addr64() {
         let (offsets, uppers) = (&wave.vgprs[first], &wave.vgprs[first + 1]);
         let base = (base + u64::from(word.offset())).wrapping_add(u64::from(uppers[leader]) << 32);

@@ -5,6 +5,8 @@
 mod fast;
 mod lookahead;
 
+use sim_base::set_bits;
+
 use super::atomic::{Atomic, AtomicOp};
 use super::format::Format;
 use super::global::{Access, Operation};
@@ -12,7 +14,7 @@ use super::transfer::{Element, Places, alignment_mask, write_raw};
 use super::{Direction, lds};
 use crate::descriptor::{BufferDescriptor, DataFormat, NumFormat, Select, bits};
 use crate::host::{Handler, Portable};
-use crate::lanes::{LANES, Lanes, active};
+use crate::lanes::{LANES, Lanes};
 use crate::table::Action;
 use crate::vector::lane::join;
 use crate::wavefront::M0;
@@ -225,7 +227,7 @@ impl Addressing {
         let straddles = |lane| {
             self.address(lane, 0).is_some() != self.address(lane, u32::from(bytes) - 4).is_some()
         };
-        if self.is_swizzled() || active(exec).any(straddles) {
+        if self.is_swizzled() || set_bits(exec).any(straddles) {
             (
                 direction.of(Element::Raw {
                     bytes: 4,
@@ -247,7 +249,7 @@ impl Addressing {
         };
         let mask = alignment_mask(operation.bytes()) as i32 as u64;
         // An invalid format marks a descriptor that is not bound to anything.
-        for lane in active(if operation.bytes() == 0 { 0 } else { exec }) {
+        for lane in set_bits(if operation.bytes() == 0 { 0 } else { exec }) {
             if let Some(address) = self.address(lane, extra) {
                 access.lanes |= 1 << lane;
                 access.addresses[lane] = address & mask;
@@ -313,7 +315,7 @@ fn general(inst: &Instruction, wave: &mut Wavefront, ctx: &mut Context) -> Flow 
             Some(footprint) if addressing.is_swizzled() => {
                 footprint
                     .more
-                    .extend(active(access.lanes).map(|lane| access.addresses[lane]));
+                    .extend(set_bits(access.lanes).map(|lane| access.addresses[lane]));
             }
             Some(footprint) => footprint.bytes += 4,
             None => {}
