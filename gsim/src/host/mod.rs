@@ -68,6 +68,8 @@ pub struct Finished {
     pub results: Option<Results>,
     /// Whether any process asked for OpenCL's platforms.
     pub called_opencl: bool,
+    /// Whether the simulator ended the program, so that only `outcome` says why.
+    pub simulator_failed: bool,
 }
 
 /// Why gsim ended a program.
@@ -101,12 +103,13 @@ impl Run<'_> {
             outcome,
             results: None,
             called_opencl: folder.was_joined(),
+            simulator_failed: folder.has_failed(),
         };
         if folder.has_entries() {
             // If this fails the journals stay, and `gsim report` can still save them.
             let results =
                 folder.save(self.out, finished.outcome, started.elapsed().as_secs_f64())?;
-            if folder.has_failed() && !matches!(stop, Some(Stop::Signal(_))) {
+            if finished.simulator_failed && !matches!(stop, Some(Stop::Signal(_))) {
                 finished.exit = Exit::of_failure(results.outcome.status);
             }
             if finished.exit == Exit::SUCCESS && results.findings() > 0 {

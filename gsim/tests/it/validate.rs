@@ -22,9 +22,19 @@ fn the_presets_match_their_cards() {
 
 #[test]
 fn a_machine_unlike_its_card_fails_and_shows_where() {
-    let ran = Folder::new().gsim("validate --only Branch --set cu.taken_branch_latency=40");
-    ran.exits(1, &[])
-        .prints(&["+100.0%", "(outside)", "GcnTimings.md", "1 of 2 figures"]);
+    let (folder, validate) = (
+        Folder::new(),
+        "validate --only Branch --set cu.taken_branch_latency=40",
+    );
+    folder.gsim(validate).exits(1, &[]).prints(&[
+        "+100.0%",
+        "(outside)",
+        "GcnTimings.md",
+        "1 of 2 figures",
+    ]);
+    folder
+        .gsim(&format!("{validate} --quiet"))
+        .exits(1, &["1 of 2 figures"]);
 }
 
 #[test]

@@ -139,13 +139,14 @@ fn warn_of_untimed(results: &Results, timed_kernels: &[String], ui: Ui) {
 
 fn explain_ending(host: &Host, finished: &Finished, ui: Ui) {
     let name = &host.workload.name;
-    match (&finished.outcome.error, finished.outcome.status) {
-        // A program that exits with an error has said why itself.
-        (Some(error), Status::Failed) if finished.exit.signal_name().is_none() => {
-            ui.note(format_args!("gsim: {error}"));
-        }
-        (Some(error), _) => ui.error(error),
-        (None, _) => {}
+    // A program that exits with an error has said why itself.
+    let is_explained = finished.outcome.status == Status::Failed
+        && !finished.simulator_failed
+        && finished.exit.signal_name().is_none();
+    match &finished.outcome.error {
+        Some(error) if is_explained => ui.note(format_args!("gsim: {error}")),
+        Some(error) => ui.error(error),
+        None => {}
     }
     if !finished.called_opencl && finished.outcome.status != Status::Interrupted {
         ui.warn(format_args!(

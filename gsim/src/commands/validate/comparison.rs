@@ -92,7 +92,7 @@ impl Comparison {
         )?)
     }
 
-    fn verdict(&self) -> String {
+    pub fn verdict(&self) -> String {
         let passed = self.figures.iter().filter(|row| row.passed).count();
         let mean = self.mean_error.map_or(String::new(), |error| {
             format!("; mean throughput error {:.1}%", 100.0 * error)

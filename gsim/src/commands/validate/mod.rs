@@ -105,6 +105,8 @@ pub fn run(args: Args, ui: Ui) -> Result<Exit> {
             "Saved {JSON_FILE} and {PLOT_FILE} in {}",
             folder.path().display()
         ))?;
+    } else if !comparison.passed {
+        ui.error(comparison.verdict());
     }
     Ok(if comparison.passed {
         Exit::SUCCESS

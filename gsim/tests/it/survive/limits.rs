@@ -68,7 +68,9 @@ fn limits_are_refused_under_a_memory_cap() {
 #[test]
 fn a_run_that_does_not_fit_under_the_cap_says_so_and_one_that_does_runs() {
     let folder = Folder::new();
-    under_a_memory_cap(&folder, "run hotspot --size 16").exits(2, &["lower dram.capacity"]);
+    for run in ["run hotspot --size 16", "run hotspot --size 16 --quiet"] {
+        under_a_memory_cap(&folder, run).exits(2, &["error:", "lower dram.capacity"]);
+    }
     let small = "run hotspot --threads 1 --set dram.capacity=64MiB";
     under_a_memory_cap(&folder, &format!("{small} --size 16")).succeeds();
     under_a_memory_cap(&folder, &format!("{small} --size 8000")).exits(134, &["out of memory"]);
