@@ -50,6 +50,7 @@ fn main() -> ExitCode {
         // Otherwise `top` would call gsim's own children "exe".
         let _ = std::fs::write("/proc/self/comm", "gsim");
     }
+    signals::survive_file_size_limit();
     let cli = Cli::parse();
     let exit = cli.command.run(cli.ui).unwrap_or_else(|error| {
         let exit = Exit::of_error(&error);

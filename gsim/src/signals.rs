@@ -1,9 +1,9 @@
-//! Requests to stop, such as Ctrl-C, noted so that results can be saved first.
+//! Signals that would end gsim, such as Ctrl-C, caught so that results can be saved first.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock};
 
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
 
 static RECEIVED: LazyLock<Arc<AtomicUsize>> = LazyLock::new(|| {
     let received = Arc::default();
@@ -29,4 +29,9 @@ pub fn stop_signals() -> Vec<i32> {
 pub fn stop_request() -> Option<i32> {
     let signal = RECEIVED.load(Ordering::Relaxed);
     (signal != 0).then_some(signal as i32)
+}
+
+/// Makes a write past `ulimit -f` fail as on a full disk, instead of ending the process.
+pub fn survive_file_size_limit() {
+    signal_hook::flag::register(SIGXFSZ, Arc::default()).expect("this signal may be caught");
 }

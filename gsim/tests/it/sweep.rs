@@ -132,9 +132,7 @@ fn a_sweep_that_is_killed_or_shared_or_out_of_space_ends_with_the_same_table() {
     let kept = folder.list("killed/points").len();
     assert!(column(&folder.csv("killed/results.csv"), "status").contains(&"missing"));
     folder
-        .shell(&format!(
-            "trap '' XFSZ; ulimit -f 8; exec $GSIM {SWEEP} -o killed"
-        ))
+        .shell(&format!("ulimit -f 8; exec $GSIM {SWEEP} -o killed"))
         .exits(2, &["run it again"]);
     assert_eq!(ran(&folder, &format!("{SWEEP} -o killed")), 12 - kept);
     assert!(folder.read("killed/results.csv") == expected);

@@ -131,9 +131,9 @@ fn a_limit_on_file_size_fails_the_run_and_keeps_the_earlier_result() {
     let earlier = folder.read("out/stats.json");
     // Limits on a file's size, in blocks, that stop the settings, the journal and stats.json.
     for blocks in [1, 8, 16] {
-        let run = "$GSIM run launches --size 100 -c tiny -o out";
+        let run = "$GSIM run launches --size 100 -c tiny -o out --quiet";
         folder
-            .shell(&format!("trap '' XFSZ; ulimit -f {blocks}; exec {run}"))
+            .shell(&format!("ulimit -f {blocks}; exec {run}"))
             .exits(2, &["written"]);
         assert!(
             folder.read("out/stats.json") == earlier,
