@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use report::{REPORT_FILE, Verdict};
 use serde_json::json;
-use sim_io::results::{JSON_FILE, Results};
+use sim_io::results::Results;
 use sim_io::sweep::Sweep;
 
 use crate::exit::Exit;
@@ -23,7 +23,7 @@ pub struct Args {
 
 pub fn run(args: Args, ui: Ui) -> Result<Exit> {
     let folder = match args.folder.parent() {
-        Some(parent) if args.folder.ends_with(JSON_FILE) => Path::new(".").join(parent),
+        Some(parent) if args.folder.is_file() => Path::new(".").join(parent),
         _ => args.folder,
     };
     if Sweep::is_in(&folder) {
@@ -33,7 +33,7 @@ pub fn run(args: Args, ui: Ui) -> Result<Exit> {
         );
     }
     crate::host::recover(&folder, ui)?;
-    let verdicts = report::write_run(&Results::read(&folder.join(JSON_FILE))?, &folder)?;
+    let verdicts = report::write_run(&Results::read(&folder)?, &folder)?;
     let page = folder.join(REPORT_FILE).display().to_string();
     if ui.json {
         ui.print_json(&json!({ "report": page, "verdicts": verdicts }))?;

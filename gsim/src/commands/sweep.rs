@@ -185,6 +185,11 @@ pub fn run(args: Args, ui: Ui) -> Result<Exit> {
 impl Args {
     /// The study file, if any, with the command line laid over it.
     fn study(&self) -> Result<Study> {
+        let missing = self.study.as_deref().filter(|file| !file.exists());
+        if let Some(workload) = missing.and_then(|name| workloads::find(name.to_str()?)) {
+            let name = workload.name;
+            bail!("there is no study file \"{name}\"; for the workload, write --workload {name}");
+        }
         let mut study = self
             .study
             .as_deref()

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
+use sim_io::compiler::Language;
 use sim_io::kernel_paths::{KernelPaths, Program};
 use sim_io::results::Workload;
 use sim_io::text;
@@ -52,6 +53,12 @@ impl Host {
         }
         if Self::names_capture(Path::new(name)) {
             return Self::replay(Path::new(name), arguments);
+        }
+        if name.ends_with(".cl") || Language::of(Path::new(name)) != Language::OpenCl {
+            bail!(
+                "\"{name}\" is a kernel, which needs a host program or a launch file; \
+                 `gsim launch --help` has an example"
+            );
         }
         if Path::new(name).is_file() || which::which(name).is_ok() {
             bail!(

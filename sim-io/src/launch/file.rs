@@ -66,7 +66,9 @@ impl TryFrom<toml::Value> for Sizes {
 }
 
 pub(super) fn parse(contents: &str, path: &Path) -> Result<LaunchFile, String> {
-    let mut file: File = text::parse_versioned(contents, VERSION).map_err(|e| e.to_string())?;
+    let mut file: File = text::parse_versioned(contents, VERSION).map_err(|error| {
+        other_kind(contents, path).map_or_else(|| error.to_string(), Into::into)
+    })?;
     let folder = path.parent().unwrap_or(Path::new(""));
     let mut parsed = LaunchFile {
         folder: Path::new(".").join(folder),
@@ -90,6 +92,25 @@ pub(super) fn parse(contents: &str, path: &Path) -> Result<LaunchFile, String> {
     }
     check_dumps(&parsed, path)?;
     Ok(parsed)
+}
+
+/// What to do with a file that is not meant as a launch file.
+fn other_kind(contents: &str, path: &Path) -> Option<&'static str> {
+    let Ok(table) = contents.parse::<toml::Table>() else {
+        return (path.extension()? != "toml").then_some(
+            "is not a launch file, which is TOML that gives a kernel its buffers and grid; \
+             `gsim launch --help` has an example",
+        );
+    };
+    let has_any = |keys: &[&str]| keys.iter().any(|key| table.contains_key(*key));
+    if has_any(&["launch", "buffers", "source", "binary"]) {
+        None
+    } else if has_any(&["workloads", "vary"]) {
+        Some("is a study, not a launch file; give it to `gsim sweep`")
+    } else {
+        has_any(&["extends", "gpu"])
+            .then_some("describes a machine, not a launch; put it after --config")
+    }
 }
 
 fn read_launch(table: LaunchTable, file: &File, folder: &Path) -> Result<Launch, String> {

@@ -18,7 +18,17 @@ pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {
 }
 
 pub(super) fn results(path: &Path) -> Result<Results, Error> {
-    let path = json_path(path);
+    let given = path;
+    let path = json_path(given);
+    if matches!(path.try_exists(), Ok(false)) {
+        let what = if given.is_dir() {
+            "holds no stats.json"
+        } else {
+            "does not exist"
+        };
+        let fix = "give the folder that a run named as its results, such as gsim-out/hotspot-1";
+        return Err(Error::in_file(given, format!("{what}; {fix}")));
+    }
     serde_json::Deserializer::from_reader(open(&path)?)
         .deserialize_map(AllButLaunches)
         .and_then(|fields| Results::deserialize(&Value::Object(fields)))

@@ -5,4 +5,5 @@ mod endings;
 mod full_disk;
 mod hosts;
 mod limits;
+mod mix_ups;
 mod sharing;
