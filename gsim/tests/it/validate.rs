@@ -21,6 +21,16 @@ fn the_presets_match_their_cards() {
 }
 
 #[test]
+fn a_figure_does_not_depend_on_those_measured_before_it() {
+    let last_figure = |only: &str| {
+        let ran = Folder::new().gsim(&format!("validate --only {only} --json"));
+        let figures = ran.succeeds().json()["figures"].take();
+        figures.as_array().unwrap().last().unwrap().clone()
+    };
+    assert_eq!(last_figure("triad"), last_figure("copy,triad"));
+}
+
+#[test]
 fn a_machine_unlike_its_card_fails_and_shows_where() {
     let (folder, validate) = (
         Folder::new(),

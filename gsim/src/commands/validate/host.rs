@@ -1,4 +1,4 @@
-//! `gsim validate-host` (hidden): the microbenchmarks as an ordinary OpenCL program.
+//! `gsim validate-host` (hidden): a microbenchmark as an ordinary OpenCL program.
 
 use std::path::PathBuf;
 
@@ -15,16 +15,16 @@ use crate::exit::Exit;
 pub struct HostArgs {
     /// An `Order`, as JSON.
     order: String,
-    /// Gets a JSON list of the measured values.
-    values: PathBuf,
+    /// Gets the measured value, as JSON.
+    value: PathBuf,
 }
 
 /// What to measure in one run.
 #[derive(Serialize, Deserialize)]
 pub struct Order {
     pub card: Option<Card>,
-    /// Indices into the card's figures.
-    pub figures: Vec<usize>,
+    /// An index into the card's figures.
+    pub figure: usize,
     pub compute_units: usize,
     pub channels: usize,
     pub clock: Hertz,
@@ -40,11 +40,8 @@ pub fn run_host(args: HostArgs) -> Result<Exit> {
     let gpu = Gpu::open()?;
     let benchmarks = Benchmarks::new(&gpu, machine)?;
     let figures = published::figures(order.card);
-    let measure = |&index: &usize| {
-        let figure = figures.get(index).context("no such figure")?;
-        benchmarks.measure(figure.benchmark).context(figure.name)
-    };
-    let values: Vec<f64> = order.figures.iter().map(measure).collect::<Result<_>>()?;
-    sim_io::atomic::write(&args.values, serde_json::to_vec(&values)?)?;
+    let figure = figures.get(order.figure).context("no such figure")?;
+    let value = benchmarks.measure(figure.benchmark).context(figure.name)?;
+    sim_io::atomic::write(&args.value, serde_json::to_vec(&value)?)?;
     Ok(Exit::SUCCESS)
 }

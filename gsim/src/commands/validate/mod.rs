@@ -4,7 +4,6 @@ mod comparison;
 mod host;
 mod published;
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::path::PathBuf;
 
@@ -64,21 +63,14 @@ pub fn run(args: Args, ui: Ui) -> Result<Exit> {
     }
     let folder = OutputFolder::create(args.out.as_deref(), "validate")?;
 
-    // A figure is measured at the clock of the card that it comes from, so there is a run for each.
-    let mut values = BTreeMap::new();
-    let clock_of = |index: usize| figures[index].clock.unwrap_or(config.gpu.clock);
-    for clock in chosen
-        .iter()
-        .map(|&index| clock_of(index))
-        .collect::<BTreeSet<_>>()
-    {
+    // Each figure has a run to itself, so that no other leaves it lines in a cache or moves its
+    // buffers. The run is at the clock of the card that the figure comes from.
+    let mut measured = Vec::new();
+    for index in chosen {
+        let clock = figures[index].clock.unwrap_or(config.gpu.clock);
         let order = Order {
             card,
-            figures: chosen
-                .iter()
-                .copied()
-                .filter(|&index| clock_of(index) == clock)
-                .collect(),
+            figure: index,
             compute_units: config.gpu.compute_units as usize,
             channels: config.dram.channels as usize,
             clock,
@@ -87,15 +79,12 @@ pub fn run(args: Args, ui: Ui) -> Result<Exit> {
         settings.config.gpu.clock = clock;
         settings.options.threads = args.threads.map(usize::from);
         match measure(&order, settings, ui)? {
-            Ok(measured) => values.extend(order.figures.into_iter().zip(measured)),
+            Ok(value) => measured.push((figures[index], value)),
             Err(exit) => return Ok(exit),
         }
     }
 
-    let measured = values
-        .into_iter()
-        .map(|(index, value)| (figures[index], value));
-    let comparison = Comparison::new(args.machine.name(), card, measured);
+    let comparison = Comparison::new(args.machine.name(), card, measured.into_iter());
     comparison.save(folder.path())?;
     if ui.json {
         ui.print_json(&comparison)?;
@@ -146,14 +135,14 @@ fn choose(figures: &[published::Figure], only: &[String], skip: &[String]) -> Re
     Ok(chosen)
 }
 
-/// The values of an order's figures, or the exit code of a run that ended early.
-fn measure(order: &Order, settings: Settings, ui: Ui) -> Result<Result<Vec<f64>, Exit>> {
+/// The value of an order's figure, or the exit code of a run that ended early.
+fn measure(order: &Order, settings: Settings, ui: Ui) -> Result<Result<f64, Exit>> {
     let scratch = tempfile::tempdir()?;
-    let (order, values) = (
+    let (order, value) = (
         serde_json::to_string(order)?,
-        scratch.path().join("values.json"),
+        scratch.path().join("value.json"),
     );
-    let command = [OsStr::new("validate-host"), order.as_ref(), values.as_ref()];
+    let command = [OsStr::new("validate-host"), order.as_ref(), value.as_ref()];
     let run = Run {
         host: &Host::own(Workload::new("validate", Vec::new()), command),
         settings,
@@ -167,5 +156,5 @@ fn measure(order: &Order, settings: Settings, ui: Ui) -> Result<Result<Vec<f64>,
         ui.error(error);
         return Ok(Err(finished.exit));
     }
-    Ok(Ok(serde_json::from_slice(&std::fs::read(values)?)?))
+    Ok(Ok(serde_json::from_slice(&std::fs::read(value)?)?))
 }
